@@ -1,0 +1,20 @@
+"""The errors that users see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ScenarioError(ValueError):
+    """A user's mistake. The message names the place and the cause."""
+
+
+class RunError(RuntimeError):
+    """A run that could not go on. The message names the arm, the run and the simulated time."""
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists some."""
+    choices = list(known)
+    if nearest := get_close_matches(str(word), choices, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(choices[:20])}{', ...' if len(choices) > 20 else ''}."

@@ -1,0 +1,118 @@
+"""Users' own functions and classes, named "file.py:object"."""
+
+import ast
+import hashlib
+import inspect
+import linecache
+import sys
+from dataclasses import dataclass, field
+from importlib.util import decode_source
+from operator import attrgetter
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+from uuid import uuid4
+
+from pydantic_core import core_schema
+
+from dyna_sim.errors import suggest
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """Carries its source, so that it also runs on a worker that lacks the file."""
+
+    path: Path
+    name: str
+    digest: str
+    source: str = field(default="", repr=False, compare=False)
+    live: Any = field(default=None, repr=False, compare=False)
+
+    @staticmethod
+    def is_reference(value: object) -> bool:
+        return isinstance(value, UserCode) or callable(value) or ".py:" in str(value)
+
+    @classmethod
+    def find(cls, reference: Any, folder: Path) -> "UserCode":
+        if isinstance(reference, UserCode):
+            return reference
+        if callable(reference):
+            return cls._of_object(reference)
+        if not cls.is_reference(reference):
+            raise ValueError(f'expected "file.py:object", got {reference!r}')
+        file, name = str(reference).rsplit(":", 1)
+        path = (folder / Path(file).expanduser()).resolve()
+        try:
+            return cls(path, name, source_digest(path), decode_source(path.read_bytes()))
+        except (OSError, SyntaxError) as error:
+            raise ValueError(f"cannot read {path}: {error}") from None
+
+    @classmethod
+    def _of_object(cls, live: Any) -> Self:
+        # No file shows what a live object has captured, so its saved parts are never reused.
+        file = getattr(inspect.getmodule(live), "__file__", None) or "unsaved.py"
+        name = getattr(live, "__qualname__", type(live).__name__)
+        return cls(Path(file), name, uuid4().hex, live=live)
+
+    def load(self) -> Any:
+        if self.live is not None:
+            return self.live
+        module = self._module()
+        try:
+            return attrgetter(self.name)(module)
+        except AttributeError:
+            names = [name for name in vars(module) if not name.startswith("_")]
+            raise ValueError(f"{self.path} has no {self.name!r}. {suggest(self.name, names)}") from None
+
+    def _module(self) -> ModuleType:
+        name = f"dyna_sim_user_{self.digest[:16]}"
+        if name not in sys.modules:
+            module = ModuleType(name)
+            module.__file__ = str(self.path)
+            linecache.cache[str(self.path)] = (0, None, self.source.splitlines(True), str(self.path))
+            for neighbour in _with_neighbours(self.path)[1:]:  # they may have been edited too
+                sys.modules.pop(neighbour.stem, None)
+            sys.modules[name] = module
+            sys.path.insert(0, str(self.path.parent))
+            try:
+                exec(compile(self.source, self.path, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+            finally:
+                sys.path.remove(str(self.path.parent))
+        return sys.modules[name]
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.name}"
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
+        def validate(reference: Any, info: Any) -> UserCode:
+            code = cls.find(reference, (info.context or {}).get("folder") or Path.cwd())
+            code.load()
+            return code
+
+        return core_schema.with_info_plain_validator_function(
+            validate, serialization=core_schema.to_string_ser_schema()
+        )
+
+
+def source_digest(path: Path) -> str:
+    """Covers a Python file and the modules beside it that it imports."""
+    return hashlib.sha256(
+        path.read_bytes() + b"".join(map(Path.read_bytes, _with_neighbours(path)[1:]))
+    ).hexdigest()
+
+
+def _with_neighbours(path: Path) -> list[Path]:
+    files = [path] if path.is_file() else []
+    for file in files:
+        for node in ast.walk(ast.parse(file.read_bytes(), file)):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                module = getattr(node, "module", None)
+                for name in [module] if module else [alias.name for alias in node.names]:
+                    stem = path.parent / name.partition(".")[0]
+                    found = [stem.with_suffix(".py"), *sorted(stem.rglob("*.py"))]
+                    files += [each for each in found if each.is_file() and each not in files]
+    return files
