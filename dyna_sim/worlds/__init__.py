@@ -4,6 +4,9 @@ from typing import Annotated
 
 from dyna_sim.settings import Kinds
 from dyna_sim.worlds.base import WorldSettings
+from dyna_sim.worlds.gymnasium_tables import Gymnasium
+from dyna_sim.worlds.hanoi import Hanoi
 from dyna_sim.worlds.maze import Maze
+from dyna_sim.worlds.table import Table
 
-World = Annotated[WorldSettings, Kinds(Maze)]
+World = Annotated[WorldSettings, Kinds(Maze, Table, Gymnasium, Hanoi)]

@@ -1,13 +1,18 @@
 """What every kind of world provides."""
 
+import heapq
 from abc import abstractmethod
-from typing import Any, Protocol, Self
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol, Self
 
 from pydantic import TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from dyna_sim.durations import Duration, nanoseconds, written
 from dyna_sim.settings import Count, KeyProblem, PositiveCount, Settings
 from dyna_sim.streams import Stream
+from dyna_sim.worlds.transitions import Transitions
+
+_REPEATS_FORESEEN = 10_000
 
 
 class Dynamics(Protocol):
@@ -40,6 +45,13 @@ class Phase(Protocol):
     @property
     def dynamics(self) -> Dynamics: ...
 
+    @property
+    def transitions(self) -> Transitions:
+        """Every outcome of every pair, for exact answers."""
+
+    def shortest_path(self) -> int | None:
+        """The fewest steps from a start to a goal, where that has a meaning."""
+
     def changed(self, change: Any) -> "Phase":
         """The next phase, whose dynamics have the same types. Raises `ValueError` if it cannot follow."""
 
@@ -66,12 +78,31 @@ class Change(Settings):
             raise ValueError("a change needs exactly one of after_step and at_time")
         return self
 
+    def needs_one_of(self, *keys: str) -> Self:
+        if all(getattr(self, key) is None for key in keys):
+            raise ValueError(f"this change alters nothing; give it one of: {', '.join(keys)}")
+        return self
+
+    @property
+    def moment(self) -> int:
+        """The step, or nanosecond, at which it first applies."""
+        return self.after_step or self.at_time or 0
+
     @property
     def period(self) -> int | None:
         """The steps, or nanoseconds, between repeats."""
         if self.every is None:
             return None
         return int(self.every) if self.at_time is None else nanoseconds(self.every)
+
+
+class Turn(NamedTuple):
+    """One application of a change."""
+
+    number: int
+    """The change's place in the file, from 0."""
+    moment: int
+    phase: Phase
 
 
 class WorldSettings(Settings):
@@ -88,14 +119,45 @@ class WorldSettings(Settings):
         """A change from its keys, for users' processes."""
 
     def phases(self) -> list[Phase]:
-        """The first phase, and the one after each change in file order."""
-        phases = [self.first_phase()]
-        for number, change in enumerate(self.changes, 1):
-            try:
-                phases.append(phases[-1].changed(change))
-            except ValueError as error:
-                raise KeyProblem(f"changes[{number}]", str(error)) from None
-        return phases
+        """The first phase, and the one that each change first leads to, listed in file order."""
+        first = {turn.number: turn.phase for turn in reversed(self.turns())}
+        return [self.first_phase(), *(first[number] for number in range(len(self.changes)))]
+
+    def turns(self) -> list[Turn]:
+        """Each change as it first applies, and any repeat that leads to a new phase, in order of time."""
+        phase = self.first_phase()
+        turns, seen = [], {phase}
+        known: dict[tuple[Phase, int], Phase] = {}
+        for moment, number in self._foreseen():
+            if (phase, number) not in known:
+                known[phase, number] = self._apply(number, phase)
+            phase = known[phase, number]
+            if moment == self.changes[number].moment or phase not in seen:
+                turns.append(Turn(number, moment, phase))
+                seen.add(phase)
+        return turns
+
+    def _foreseen(self) -> Iterator[tuple[int, int]]:
+        """The moment and number of each change, with repeats until two periods after the last begins."""
+        due = [(change.moment, number) for number, change in enumerate(self.changes)]
+        if len({change.at_time is None for change in self.changes}) != 1:
+            yield from due  # only a run can tell how steps and times interleave
+            return
+        horizon = max(due)[0] + 2 * max(change.period or 0 for change in self.changes)
+        heapq.heapify(due)
+        repeats = 0
+        while due:
+            moment, number = heapq.heappop(due)
+            yield moment, number
+            period = self.changes[number].period
+            if period and moment + period <= horizon and (repeats := repeats + 1) <= _REPEATS_FORESEEN:
+                heapq.heappush(due, (moment + period, number))
+
+    def _apply(self, number: int, phase: Phase) -> Phase:
+        try:
+            return phase.changed(self.changes[number])
+        except ValueError as error:
+            raise KeyProblem(f"changes[{number + 1}]", str(error)) from None
 
     @model_validator(mode="after")
     def _changes_fit(self) -> Self:

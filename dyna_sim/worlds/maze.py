@@ -2,33 +2,40 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, SerializationInfo, ValidationInfo, field_serializer, model_validator
 
 from dyna_sim.compiling import part
-from dyna_sim.settings import KeyProblem, Number, Settings, folder_of
+from dyna_sim.settings import KeyProblem, Number, Settings, Share
 from dyna_sim.streams import Stream
 from dyna_sim.worlds.base import Change, WorldSettings
-from dyna_sim.worlds.maps import GOAL, PIT, START, WALL, cells_of, clean_map, read_map
+from dyna_sim.worlds.map_keys import SOURCES, Folded, MapKeys, fold_map
+from dyna_sim.worlds.maps import GOAL, HAZARD, PIT, START, WALL, Cells, cells_of, marked, read_cells, shape_of
+from dyna_sim.worlds.transitions import Transitions, outcome_records
 
 MOVES = ((-1, 0), (1, 0), (0, 1), (0, -1))  # up, down, right, left
-
-_MOVE = np.dtype([("reward", "f8"), ("next_state", "u4"), ("terminal", "?")], align=True)
+_HEADINGS = ((0, 2, 3), (1, 2, 3), (2, 0, 1), (3, 0, 1))  # each action, and its two sides
 
 
 @part
 class MazeDynamics(NamedTuple):
     moves: NDArray[np.void]
     starts: NDArray[np.uint32]
+    slip: float
 
     def start(self, stream: Stream) -> int:
         return self.starts[stream.below(len(self.starts))]
 
     def step(self, state: int, action: int, stream: Stream) -> tuple[float, int, bool]:
-        move = self.moves[state, action]
+        heading = np.uint64(action)
+        if self.slip > 0:
+            chance = stream.uniform()
+            if chance < self.slip:
+                heading = np.uint64((2 if action < 2 else 0) + (1 if 2 * chance < self.slip else 0))
+        move = self.moves[state, heading]
         return move["reward"], move["next_state"], move["terminal"]
 
 
@@ -36,77 +43,146 @@ class Rewards(Settings):
     goal: Number = 1.0
     step: Number = 0.0
     pit: Number = -1.0
+    hazard: Number = -1.0
+
+
+class NewRewards(Settings):
+    """The rewards that a change alters."""
+
+    goal: Number | None = None
+    step: Number | None = None
+    pit: Number | None = None
+    hazard: Number | None = None
 
 
 @dataclass(frozen=True)
 class MazePhase:
     map: str
     rewards: Rewards
+    slip: float = 0.0
 
     actions = len(MOVES)
-    stochastic = False
+
+    @property
+    def states(self) -> int:
+        return len(self.map) - self.map.count("\n")
+
+    @property
+    def stochastic(self) -> bool:
+        return self.slip > 0
 
     @cached_property
     def cells(self) -> NDArray[np.uint8]:
         return cells_of(self.map)
 
-    @property
-    def states(self) -> int:
-        return self.cells.size
-
     @cached_property
     def dynamics(self) -> MazeDynamics:
         flat, width = self.cells.ravel(), self.cells.shape[1]
         walls = np.pad(self.cells == WALL, 1, constant_values=True)
-        moves = np.zeros((self.states, self.actions), _MOVE)
+        pays = np.full(256, self.rewards.step)
+        pays[[GOAL, PIT, HAZARD]] = self.rewards.goal, self.rewards.pit, self.rewards.hazard
+        moves = outcome_records((self.states, self.actions))
         for action, (down, right) in enumerate(MOVES):
             moved = ~np.roll(walls, (-down, -right), axis=(0, 1))[1:-1, 1:-1].ravel()
             target = np.arange(self.states) + moved * (down * width + right)
-            goal, pit = moved & (flat[target] == GOAL), moved & (flat[target] == PIT)
+            entered = np.where(moved, flat[target], WALL)
             move = moves[:, action]
-            move["next_state"], move["terminal"] = target, goal | pit
-            move["reward"] = np.select([goal, pit], [self.rewards.goal, self.rewards.pit], self.rewards.step)
-        return MazeDynamics(moves, np.flatnonzero(flat == START).astype(np.uint32))
+            move["next_state"], move["reward"] = target, pays[entered]
+            move["terminal"] = (entered == GOAL) | (entered == PIT)
+        return MazeDynamics(moves, np.flatnonzero(flat == START).astype(np.uint32), float(self.slip))
+
+    @cached_property
+    def transitions(self) -> Transitions:
+        """Walls, goals and pits, on which only a change can leave the agent, count as terminal here."""
+        flat = self.cells.ravel()
+        free = np.flatnonzero(~np.isin(flat, (WALL, GOAL, PIT)))
+        ways = 3 if self.slip else 1
+        chances = np.array([1 - self.slip, self.slip / 2, self.slip / 2])[:ways]
+        pairs = (free[:, None] * self.actions + np.arange(self.actions)).ravel()
+        outcomes = self.dynamics.moves[free].take(np.array(_HEADINGS)[:, :ways], axis=1).ravel()
+        start = (flat == START) / np.count_nonzero(flat == START)
+        return Transitions.gather(
+            self.actions, start, pairs.repeat(ways), np.tile(chances, len(pairs)), outcomes
+        )
+
+    def shortest_path(self) -> int | None:
+        table = (replace(self, slip=0.0) if self.slip else self).transitions
+        return table.steps_to(self.cells.ravel()[table.outcomes["next_state"]] == GOAL)
 
     def changed(self, change: "MazeChange") -> Self:
-        phase = replace(self, map=change.map)
-        if phase.cells.shape != self.cells.shape:
-            sizes = ["{} × {}".format(*each.cells.shape) for each in (phase, self)]
+        if change.map and shape_of(change.map) != shape_of(self.map):
+            sizes = ["{} × {}".format(*shape_of(each)) for each in (change.map, self.map)]
             raise ValueError(f"its map is {sizes[0]}, but the world's is {sizes[1]}; sizes must match")
-        return phase
+        rewards = change.rewards.model_dump(exclude_none=True) if change.rewards else {}
+        return replace(
+            self,
+            map=change.map or marked(self.map, change.start, change.goal),
+            rewards=self.rewards.model_copy(update=rewards),
+            slip=self.slip if change.slip is None else change.slip,
+        )
 
 
-class _Mapped(Settings):
-    """A table that holds a `map`, or names the `file` of one."""
-
-    rivals = ({"map", "file"},)
-
-    map: str
-    file: None = None
+class MazeChange(Change, MapKeys):
+    map: str | None = None
+    start: Annotated[Cells | None, BeforeValidator(read_cells)] = None
+    goal: Annotated[Cells | None, BeforeValidator(read_cells)] = None
+    rewards: NewRewards | None = None
+    slip: Share | None = None
+    keeps_walls: Folded = None
+    """Marks a dump's `map` as no more than a picture of where `start` and `goal` went."""
 
     @model_validator(mode="before")
     @classmethod
-    def _read_file(cls, table: Any, info: ValidationInfo) -> Any:
-        if not isinstance(table, dict) or table.get("file") is None:
+    def _fold(cls, table: Any, info: ValidationInfo) -> Any:
+        if not isinstance(table, dict):
             return table
-        if "map" in table:
-            raise KeyProblem("file", "give either map or file, not both")
-        return {**table, "file": None, "map": read_map(folder_of(info) / str(table["file"]))}
+        if table.get("keeps_walls"):
+            return {key: value for key, value in table.items() if key not in ("map", "keeps_walls")}
+        if any(table.get(key) is not None for key in SOURCES):
+            return fold_map(table, info)[0]
+        for key in MapKeys.model_fields:
+            if table.get(key) is not None:
+                raise KeyProblem(key, "has no effect without a map or a file")
+        return table
 
-    _clean = field_validator("map")(clean_map)
+    @model_validator(mode="after")
+    def _alters_something(self) -> Self:
+        return self.needs_one_of("map", "start", "goal", "rewards", "slip")
 
 
-class MazeChange(Change, _Mapped):
-    pass
-
-
-class Maze(WorldSettings, _Mapped):
+class Maze(WorldSettings, MapKeys):
     kind: Literal["maze"] = "maze"
+    map: str
+    start: Folded = None
+    goal: Folded = None
     rewards: Rewards = Rewards()
+    slip: Share = 0.0
     changes: tuple[MazeChange, ...] = ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _fold(cls, table: Any, info: ValidationInfo) -> Any:
+        if not isinstance(table, dict) or not table.keys() <= cls.model_fields.keys():
+            return table  # an unknown key is the better thing to report
+        table, format = fold_map(table, info)
+        rewards = table.get("rewards", {})
+        rewards = rewards.model_dump(exclude_unset=True) if isinstance(rewards, Rewards) else rewards
+        if format == "frozenlake" and isinstance(rewards, dict):
+            table["rewards"] = {"pit": 0.0, **rewards}
+        return table
+
+    @field_serializer("changes", mode="wrap")
+    def _with_pictures(self, changes: Any, dump: Any, info: SerializationInfo) -> Any:
+        """Saved results draw each phase from its `map`, so give one to changes that only move a mark."""
+        tables = dump(changes)
+        if any(change.start or change.goal for change in changes) and not info.exclude_unset:
+            for table, change, phase in zip(tables, changes, self.phases()[1:], strict=True):
+                if change.start or change.goal:
+                    table.update(map=phase.map, keeps_walls=True)
+        return tables
+
     def first_phase(self) -> MazePhase:
-        return MazePhase(self.map, self.rewards)
+        return MazePhase(self.map, self.rewards, self.slip)
 
     def read_change(self, table: dict[str, Any]) -> MazeChange:
         return MazeChange.model_validate(table)
