@@ -76,7 +76,7 @@ def _split(lines: dict[int, str]) -> dict[int, Row]:
 
 def _plain(symbol: str) -> str:
     """Spreadsheets and `numpy.savetxt` write 1 as 1.0 or 1.000e+00."""
-    whole = re.fullmatch(r"(\d)\.0+(?:[eE]\+?0+)?", symbol)
+    whole = re.fullmatch(r"(\d)(?:\.0*)?(?:[eE]\+?0+)?", symbol)
     return whole[1] if whole else symbol
 
 
@@ -113,6 +113,8 @@ def _translate(rows: dict[int, Row], symbols: dict[str, str], format: str) -> di
         found = f"the unknown letter {symbol[:20]!r}" if symbol else "an empty cell"
         others = [name for name in ALPHABETS if symbols[symbol] in ALPHABETS[name]]
         hint = f" ({symbol} belongs to format {others[0]!r}; formats do not mix)" if others else ""
+        if line == next(iter(rows)) and re.search(r"[^\W\d]{2}", " ".join(rows[line])):
+            hint = ". If the line is a title or a header, remove it"
         raise ValueError(f"line {line}, column {column} has {found}; use {' '.join(alphabet)}{hint}")
     return {symbol: alphabet[plain] for symbol, plain in symbols.items()}
 

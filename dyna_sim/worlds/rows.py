@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from fractions import Fraction
@@ -74,7 +75,7 @@ def column_named(heading: object) -> str | None:
 
 def label(given: object) -> int | str:
     """A state or action: 3, "3" and 3.0 are one number, and anything else is a name."""
-    text = str(given).strip()
+    text = unicodedata.normalize("NFC", str(given).strip())
     whole = _WHOLE.fullmatch(text)
     return int(whole[1]) if whole else text
 
