@@ -3,11 +3,34 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Imported on first use, so that `dyna-sim --help` does not wait for Numba and pandas.
 _HOMES = {
     "RunError": "errors",
     "ScenarioError": "errors",
+    "run": "study",
+    "load": "loading",
+    "Result": "results.result",
+    "Scenario": "scenario.scenario",
+    "Simulation": "simulation",
+    # Typed settings
     "Maze": "worlds.maze",
+    "QLearning": "agent.learners.q",
+    "ActorCritic": "agent.learners.actor_critic",
+    "Greedy": "agent.policies.greedy",
+    "Boltzmann": "agent.policies.boltzmann",
+    "Last": "agent.models.last",
+    "Counts": "agent.models.counts",
+    "Uniform": "agent.search.uniform",
+    "Pairs": "agent.search.pairs",
+    "Bonus": "agent.bonus",
+    "Costs": "timing.costs",
+    "Serial": "timing.schedules.serial",
+    "Background": "timing.schedules.background",
+    "Dedicated": "timing.schedules.dedicated",
+    "Load": "timing.load",
+    "Stop": "timing.rules",
 }
 __all__ = sorted(_HOMES)
 

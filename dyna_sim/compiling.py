@@ -1,6 +1,6 @@
 """Compiles plain Python: a part is a `NamedTuple` of arrays and numbers, with ordinary methods.
 
-With NUMBA_DISABLE_JIT=1 the same code runs as it stands. Compiled code cannot allocate.
+With NUMBA_DISABLE_JIT=1 the same code runs as it stands. Compiled code cannot make or return arrays.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import overload_method, register_jitable, typeof_impl
+from numba.extending import models, overload_method, register_jitable, register_model, typeof_impl
 
 from dyna_sim.fingerprint import PACKAGE, package_digest
 from dyna_sim.user_code import source_digest
@@ -25,8 +25,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 # Without inlining, or with reference counts, parts run at a third of the speed.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
-_INLINED = {**_OPTIONS, "forceinline": True}
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+_part_types: dict[type, type] = {}
 _compiling = threading.Lock()
 _dispatchers: list[Any] = []  # an entry point lives only as long as its dispatcher
 
@@ -35,9 +36,18 @@ class Constant(int):
     """A whole number that is compiled in, so that loops over it unroll. Each value compiles anew."""
 
 
-@typeof_impl.register(Constant)
-def _type_of_constant(value: Constant, context: Any) -> Any:
-    return numba.types.IntegerLiteral(int(value))
+typeof_impl.register(Constant)(lambda value, context: numba.types.IntegerLiteral(int(value)))
+
+
+class _PartType(numba.types.NamedTuple):
+    """Each part has a subclass of its own, so that parts may give their methods the same names."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _part_type, (self.instance_class, self.types)
+
+
+def _part_type(cls: type, fields: Any) -> _PartType:
+    return _part_types[cls](fields, cls)
 
 
 def compiled(function: Function) -> Function:
@@ -47,6 +57,9 @@ def compiled(function: Function) -> Function:
 
 def part(cls: Class, defaults: type = object) -> Class:
     """Lets compiled code call a `NamedTuple`'s methods. Those that it lacks come from `defaults`."""
+    _part_types[cls] = type(f"{cls.__name__}Type", (_PartType,), {})
+    register_model(_part_types[cls])(models.TupleModel)
+    typeof_impl.register(cls)(lambda value, context: _part_type(cls, [*map(numba.typeof, value)]))
     for name, method in {**vars(defaults), **vars(cls)}.items():
         if inspect.isfunction(method) and not name.startswith("__"):
             setattr(cls, name, method)
@@ -56,10 +69,10 @@ def part(cls: Class, defaults: type = object) -> Class:
 
 def _expose(cls: type, name: str, method: FunctionType) -> None:
     @wraps(method)  # Numba reads the method's arguments from this signature
-    def choose(self: Any, *arguments: Any, **keywords: Any) -> FunctionType | None:
-        return method if self.instance_class is cls else None
+    def choose(self: Any, *arguments: Any, **keywords: Any) -> FunctionType:
+        return method
 
-    overload_method(numba.types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)(choose)
+    overload_method(_part_types[cls], name, jit_options=_INLINED, strict=False)(choose)
 
 
 def kernel(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
@@ -74,10 +87,11 @@ def kernel(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
 def _compile(function: FunctionType, signature: tuple[Any, ...]) -> Callable[..., Any]:
     # Numba's cache watches only the file of the outermost function, and processes that share an index
     # can race. A name of its own for each set of sources and types settles both.
-    files = sorted({_source_file(cls) for cls in _classes(signature)})
+    types = list(_flattened(signature))
+    files = sorted({_source_file(each.instance_class) for each in types if hasattr(each, "instance_class")})
     users = [file for file in files if not file.is_relative_to(PACKAGE)]
     on_disk = all(file.is_file() for file in users)
-    key = [package_digest(), str(signature), numba.config.BOUNDSCHECK]
+    key = [package_digest(), [each.name for each in types], numba.config.BOUNDSCHECK]
     key += map(source_digest, users) if on_disk else []
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.__qualname__ += "_" + hashlib.sha256(repr(key).encode()).hexdigest()[:16]
@@ -90,11 +104,10 @@ def _compile(function: FunctionType, signature: tuple[Any, ...]) -> Callable[...
     return dispatcher.compile(signature)
 
 
-def _classes(types: Any) -> Iterator[type]:
+def _flattened(types: Any) -> Iterator[Any]:
     for each in types:
-        if isinstance(each, numba.types.BaseNamedTuple):
-            yield each.instance_class
-            yield from _classes(each.types)
+        yield each
+        yield from _flattened(getattr(each, "types", ()))
 
 
 def _source_file(cls: type) -> Path:

@@ -1,7 +1,7 @@
 """Random numbers. A run's streams are keyed by (seed, run, purpose), and never by arm."""
 
 import hashlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ class Stream(NamedTuple):
         """A number in [0, 1)."""
         return float(np.int64(self.bits() >> np.uint64(11))) * 2.0**-53
 
-    def below(self, count: int) -> np.int64:
+    def below(self, count: int) -> Any:
         """A whole number in [0, count), for a count below 2^32."""
         return np.int64((self.bits() >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))
 

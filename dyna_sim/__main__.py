@@ -1,0 +1,3 @@
+from dyna_sim.cli import main
+
+main(prog_name="dyna-sim")

@@ -1,0 +1,1 @@
+"""What is learned: a learner, a policy, a model and a search control."""

@@ -1,0 +1,41 @@
+"""Q-learning (Watkins 1989)."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dyna_sim.agent.learners.base import StepSize, TableLearner
+from dyna_sim.agent.parts import Shape, largest, learner_part
+
+
+@learner_part
+class QTable(NamedTuple):
+    q: NDArray[np.float64]
+    actions: int
+    step_size: StepSize
+    discount: float
+
+    def preference(self, state: int, action: int) -> float:
+        return self.q[state, action]
+
+    def target(self, reward: float, next_state: int, terminal: bool) -> float:
+        return reward if terminal else reward + self.discount * largest(self.q[next_state], self.actions)
+
+    def error(self, state: int, action: int, target: float) -> float:
+        return target - self.q[state, action]
+
+    def learn(self, state: int, action: int, target: float, count: float) -> float:
+        error = self.error(state, action, target)
+        self.q[state, action] += self.step_size.at(count) * error
+        return error
+
+    def tables(self) -> dict[str, NDArray[np.float64]]:
+        return {"q": self.q}
+
+
+class QLearning(TableLearner):
+    kind: Literal["q"] = "q"
+
+    def build(self, shape: Shape) -> QTable:
+        return QTable(self.table(*shape), shape.actions, self.steps(), self.discount)

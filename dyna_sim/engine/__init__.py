@@ -1,0 +1,1 @@
+"""Joins worlds, agents and timing: plays tapes, and spreads runs over workers."""

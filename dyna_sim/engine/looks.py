@@ -1,0 +1,34 @@
+"""Frames that Python takes from a run every so many steps and at its end, without altering it."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dyna_sim.engine.tally import NEVER
+from dyna_sim.scenario.setup import Setup
+
+
+class Values:
+    frame = "values"
+
+    def __init__(self, setup: Setup) -> None:
+        self.every = setup.snapshot_every or NEVER
+
+    def take(self, playback: Any) -> dict[str, Any]:
+        """The frame's columns, other than the run and the step."""
+        tables = playback.player.agent.learner.tables()
+        sizes = [table.size for table in tables.values()]
+        widths = np.repeat([table.size // len(table) for table in tables.values()], sizes)
+        state, action = np.divmod(np.concatenate([np.arange(size) for size in sizes]), widths)
+        of_state = np.repeat([table.ndim == 1 for table in tables.values()], sizes)
+        names = np.repeat(np.arange(len(tables), dtype=np.int32), sizes)
+        return {
+            "table": pa.DictionaryArray.from_arrays(names, list(tables)),
+            "state": state,
+            "action": pa.array(action, mask=of_state),
+            "value": np.concatenate([table.ravel() for table in tables.values()]),
+        }
+
+
+LOOKS = [Values]

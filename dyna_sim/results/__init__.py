@@ -1,0 +1,1 @@
+"""Results: frames, storage and statistics. Nothing here imports SimPy or Numba."""

@@ -1,0 +1,22 @@
+"""What a reader of a result's table should know. Each function returns its sentences, if any."""
+
+from dyna_sim.results.result import Result
+
+
+def notes(result: Result) -> list[str]:
+    return [sentence for note in (_defaults, _cut_off) for sentence in note(result)]
+
+
+def _defaults(result: Result) -> list[str]:
+    defaults = ", ".join(f"{key} = {value}" for key, value in result.manifest.scenario["defaults"].items())
+    return [f"Defaults that follow the world: {defaults}."]
+
+
+def _cut_off(result: Result) -> list[str]:
+    cut = result.runs[result.runs["stopped_by"] == "limit"]
+    if cut.empty:
+        return []
+    return [
+        f"{len(cut)} of {len(result.runs)} runs were cut off at {cut['steps'].max():,} steps, "
+        "short of stop.episodes. Give stop.steps to go further."
+    ]

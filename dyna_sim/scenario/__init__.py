@@ -1,0 +1,1 @@
+"""Scenarios: reading, layering and checking the settings of a study."""

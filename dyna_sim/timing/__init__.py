@@ -1,0 +1,1 @@
+"""When things happen. The world, the actor and the planner are SimPy processes that write a tape."""

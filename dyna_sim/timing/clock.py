@@ -1,0 +1,61 @@
+"""The clock, and the order of events within one instant."""
+
+from typing import Any
+
+import simpy
+
+# SimPy takes the events of an instant by rank. Users' own have its ranks 0 and 1.
+PLANNER_DONE, ACTOR_DONE, LOAD_DONE = -3, -2, -1
+CHANGE_DUE, STEP_DUE, TIME_UP, LAST = 2, 3, 4, 5
+
+_schedule: Any = simpy.Environment.schedule
+
+
+class Clock(simpy.Environment):
+    """A SimPy environment whose time stays a Python integer of nanoseconds."""
+
+    now: int
+    _failed: Any = None
+
+    def schedule(self, event: simpy.Event, priority: Any = 1, delay: Any = 0) -> None:
+        if delay != int(delay):
+            raise ValueError(f"the clock counts whole nanoseconds, not {delay}; for seconds use sim.timeout")
+        if not event.ok:
+            self._failed = event
+        super().schedule(event, priority, int(delay))
+
+    def original(self, error: BaseException) -> BaseException:
+        """What a process raised. SimPy passes on only a copy, and can fail to make even that."""
+        if self._failed is None or self._failed.defused or not self._failed.processed:
+            return error
+        error = self._failed.value
+        while type(error.__cause__) is type(error) and error.__cause__.args == error.args:
+            error = error.__cause__
+        return error
+
+
+class Bell(simpy.Event):
+    """A timeout that one process uses again and again, and that others can set off."""
+
+    def __init__(self, env: Clock, rank: int) -> None:
+        super().__init__(env)
+        self._ok, self._value = True, None  # as in SimPy's own Timeout
+        self.rank = rank
+        self.awaited = False
+
+    def after(self, delay: int) -> "Bell":
+        self.callbacks = []
+        _schedule(self.env, self, self.rank, delay)
+        return self
+
+    def wait(self) -> "Bell":
+        self.callbacks = []
+        self.awaited = True
+        return self
+
+    def ring(self, delay: int = 0) -> "Bell":
+        """Wakes the process, if it is in `wait`."""
+        if self.awaited:
+            self.awaited = False
+            _schedule(self.env, self, self.rank, delay)
+        return self

@@ -1,0 +1,112 @@
+"""The shared processor. The most urgent claim holds it: the one with the lowest priority number."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+
+import simpy
+
+from dyna_sim.timing.clock import LAST, Bell, Clock
+from dyna_sim.timing.tape import CUT, NOTE, PREEMPTED, UNFINISHED, Tape
+
+ACTOR_PRIORITY = 0
+
+
+class Processor:
+    def __init__(self, env: Clock, tape: Tape) -> None:
+        self.env, self.tape = env, tape
+        self.holder: Claim | None = None
+        self.queue: list[Claim] = []
+        self.spare = Bell(env, LAST)
+        """Rung when it falls free. The background planner comes last in that instant."""
+
+    def ask(self, claim: "Claim") -> None:
+        holder = self.holder
+        if holder is None or (claim.priority < holder.priority and holder.give_way()):
+            self.holder = claim
+            claim.start()
+        else:
+            claim.asked = self.env.now
+            self.queue.append(claim)
+
+    def release(self) -> None:
+        if self.queue:
+            claim = min(self.queue, key=attrgetter("priority"))
+            self.withdraw(claim)
+            self.holder = claim
+            claim.start()
+            claim.bell.ring()
+        else:
+            self.holder = None
+            self.spare.ring()
+
+    def withdraw(self, claim: "Claim") -> None:
+        self.queue.remove(claim)
+        if self.env.now > claim.asked:
+            self.tape.mark(NOTE, self.tape.label(claim.process, "wait"), claim.asked, self.env.now)
+
+    def cut(self, step: int) -> None:
+        """Writes the work and waits under way, for the runs that end here."""
+        now = self.env.now
+        if self.holder is not None:
+            self.holder.cut(step)
+        for claim in self.queue:
+            if now > claim.asked:
+                waiting = self.tape.label(claim.process, "wait")
+                self.tape.mark(CUT, waiting, claim.asked, now, step, UNFINISHED)
+
+
+class Claim:
+    """One process's hold on the processor, or its place in the queue."""
+
+    def __init__(self, processor: Processor, process: str, priority: float, rank: int) -> None:
+        self.processor, self.tape = processor, processor.tape
+        self.env: Clock = processor.env
+        self.process, self.priority = process, priority
+        self.bell = Bell(self.env, rank)
+        self.asked = self.since = self.label = 0
+
+    def start(self) -> None:
+        """It has been given the processor."""
+        self.since = self.env.now
+
+    def give_way(self) -> bool:
+        """A more urgent claim has come. Returns whether this one has left the processor."""
+        self.asked = self.env.now
+        self.processor.queue.insert(0, self)
+        return True
+
+    def cut(self, step: int) -> None:
+        if self.env.now > self.since:
+            self.tape.work(CUT, self.label, self.since, self.env.now, UNFINISHED, step)
+
+
+class Job(Claim):
+    """A claim for a known amount of work, which goes on later if it is preempted."""
+
+    left = 0
+
+    def work(self, label: int, duration: int) -> Iterator[simpy.Event]:
+        """Ends when the work is done, with the processor still held."""
+        processor, env = self.processor, self.env
+        self.label, self.left = label, duration
+        if processor.holder is self:
+            self.since = env.now
+        else:
+            processor.ask(self)
+        # Preemption only ever delays the end, so an early timeout just leads to another.
+        while True:
+            if processor.holder is not self:
+                yield self.bell.wait()
+            elif delay := self.since + self.left - env.now:
+                yield self.bell.after(delay)
+            else:
+                return
+
+    def give_way(self) -> bool:
+        self.left -= self.env.now - self.since
+        self.write_preempted()
+        return super().give_way()
+
+    def write_preempted(self) -> None:
+        if self.env.now > self.since:
+            self.tape.work(NOTE, self.label, self.since, self.env.now, PREEMPTED)

@@ -1,0 +1,1 @@
+"""Views of a result: tables, figures, the report and exports. Nothing here imports SimPy or Numba."""
