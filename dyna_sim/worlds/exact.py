@@ -14,7 +14,7 @@ from dyna_sim.worlds.transitions import Transitions
 
 Floats = NDArray[np.float64]
 
-_SETTLED = 1e-14  # relative, so that a value of 1e-50 far from the goal is as exact as any other
+SETTLED = 1e-14  # relative, so that a value of 1e-50 far from the goal is as exact as any other
 _TIED = 1e-11
 _MOST_SWEEPS = 1_000_000
 _DIRECT_STATES = 5000  # up to here, solving the linear system is quick however dense its factors get
@@ -134,7 +134,7 @@ class Equations:
             if (still == resting).all():
                 break
             resting = still
-        ending = (self.onward.sum(axis=1) < 1 - _SETTLED).reshape(shape).any(axis=1)
+        ending = (self.onward.sum(axis=1) < 1 - SETTLED).reshape(shape).any(axis=1)
         doomed = np.isinf(_steps(self.graph.T, resting | ending))
         if (self.reward.reshape(shape)[doomed] > 0).any():
             raise ValueError(_UNBOUNDED)
@@ -184,12 +184,12 @@ def _sweep(
                 worth = reward[pair] + discount * ahead
                 if staying and worth:  # staying put sums in closed form
                     leaving = 1 - discount * staying
-                    worth = worth / leaving if leaving > _SETTLED else worth * np.inf
+                    worth = worth / leaving if leaving > SETTLED else worth * np.inf
                 best = max(best, worth)
             if best == np.inf:
                 values[state] = best
                 return True
-            if abs(best - values[state]) > _SETTLED * (abs(values[state]) + negligible):
+            if abs(best - values[state]) > SETTLED * (abs(values[state]) + negligible):
                 values[state], settled = best, False
                 for entry in range(first_predecessor[state], first_predecessor[state + 1]):
                     stale[predecessors[entry]] = True

@@ -27,7 +27,7 @@ class MapKeys(Settings):
 
     file: Folded = None
     format: Folded = None
-    generate: Folded = None
+    generate: Annotated[Folded, GENERATORS] = None
     problems: Folded = None
     problem: Folded = None
 

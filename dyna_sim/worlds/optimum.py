@@ -7,6 +7,7 @@ import numpy as np
 
 from dyna_sim.errors import ScenarioError
 from dyna_sim.worlds.exact import Equations, Floats, expectation
+from dyna_sim.worlds.following import start_value
 from dyna_sim.worlds.transitions import Transitions
 
 
@@ -32,13 +33,13 @@ class Optimum:
     def evaluate(self, policy: Any) -> float:
         """The start value of a policy: an action for each state, or the chance of each action in each."""
         negligible = abs(self.start_value) if np.isfinite(self.start_value) else 0.0
-        return self._following(policy).start_value(self._start, negligible)
+        return start_value(self._equations, self._chances(policy), self._start, negligible)
 
     def values_of(self, policy: Any) -> Floats:
         """Each state's value under a policy."""
-        return self._following(policy).values()
+        return self._equations.under(self._chances(policy)).values()
 
-    def _following(self, policy: Any) -> Equations:
+    def _chances(self, policy: Any) -> Floats:
         states, actions = self._equations.states, self._equations.actions
         chances = np.asarray(policy)
         if chances.shape == (states,) and np.isin(chances, range(actions)).all():
@@ -48,7 +49,7 @@ class Optimum:
                 f"policy: expected an action from 0 to {actions - 1} for each of {states} states, "
                 f"or a {states} × {actions} array of chances whose rows sum to 1"
             )
-        return self._equations.under(chances / chances.sum(axis=1, keepdims=True))
+        return chances / chances.sum(axis=1, keepdims=True, dtype=float)
 
 
 def _are_chances(array: Any) -> bool:
