@@ -14,8 +14,13 @@ _HOMES = {
     "Result": "results.result",
     "Scenario": "scenario.scenario",
     "Simulation": "simulation",
+    "solve": "solving",
+    "as_gymnasium": "solving",
     # Typed settings
     "Maze": "worlds.maze",
+    "Table": "worlds.table",
+    "Gymnasium": "worlds.gymnasium_tables",
+    "Hanoi": "worlds.hanoi",
     "QLearning": "agent.learners.q",
     "ActorCritic": "agent.learners.actor_critic",
     "Greedy": "agent.policies.greedy",

@@ -93,6 +93,11 @@ class AgentSettings(Settings):
     def kinds(self) -> tuple[Any, ...]:
         return self.learner.kind, self.policy.kind, self.model.kind, self.search.kind
 
+    @property
+    def discount(self) -> float:
+        """The learner's. One that has none looks only at the next reward."""
+        return getattr(self.learner, "discount", 0.0)
+
     def build(self, shape: Shape) -> Dyna:
         parts = self.learner, self.policy, self.model, self.search, self.bonus
         return Dyna._make([*(each.build(shape) for each in parts), shape.actions, np.empty(shape.actions)])

@@ -5,7 +5,7 @@ compiles that tuple's methods. The docstrings below list the methods; the `Defau
 """
 
 from abc import abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from dyna_sim.compiling import Class, compiled, part
 from dyna_sim.settings import Settings
@@ -57,6 +57,8 @@ class ModelSettings(PartSettings):
     - `outcomes()`: columns state, action, reward, next_state, terminal and probability; not compiled
     """
 
+    prior: Literal["none", "world"] = "none"
+
 
 class SearchSettings(PartSettings):
     """Builds a part whose `pick(agent, step, stream)` returns the state and action of the next backup."""
@@ -69,6 +71,9 @@ class ModelDefaults:
     def room(self) -> int:
         """How many more experiences it can take. At 0, the engine replaces it with `self.grown()`."""
         return 2**62
+
+    def reweigh(self, state: int, action: int, outcomes: Any, chances: Any) -> None:
+        """A prior has shown it each outcome of a pair once, the likeliest last. These are their chances."""
 
 
 class SearchDefaults:

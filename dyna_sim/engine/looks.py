@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from dyna_sim.engine.evaluations import Evaluations
 from dyna_sim.engine.tally import NEVER
 from dyna_sim.scenario.setup import Setup
 
@@ -31,4 +32,4 @@ class Values:
         }
 
 
-LOOKS = [Values]
+LOOKS: list[Any] = [Values, Evaluations]

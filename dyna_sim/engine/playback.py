@@ -14,6 +14,7 @@ from dyna_sim.engine.journal import Journal
 from dyna_sim.engine.looks import LOOKS
 from dyna_sim.engine.planning import Planning
 from dyna_sim.engine.player import MOST_CHECKPOINTS, Limits, Player, play
+from dyna_sim.engine.prior import taught
 from dyna_sim.engine.tally import EXPERIENCE, NEVER, ONGOING, RUNNING
 from dyna_sim.errors import RunError
 from dyna_sim.scenario.setup import Arm
@@ -96,8 +97,9 @@ class Playback:
             self._draw_costs(backup, costs)
         else:
             costs = np.array([backup])
+        agent = setup.agent.build(batch.shape)
         self.player = Player(
-            setup.agent.build(batch.shape),
+            taught(agent, setup.world) if setup.agent.model.prior == "world" else agent,
             Planning(Stream(streams[2:]), costs, isinstance(backup, RandomCost), setup.costs.upkeep),
             batch.limits,
             tally,

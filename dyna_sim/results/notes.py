@@ -1,10 +1,12 @@
 """What a reader of a result's table should know. Each function returns its sentences, if any."""
 
+from dyna_sim.results.goal_notes import bonus_in_evaluations, bonus_outweighs_goal, goal_never_found
 from dyna_sim.results.result import Result
 
 
 def notes(result: Result) -> list[str]:
-    return [sentence for note in (_defaults, _cut_off) for sentence in note(result)]
+    every = _defaults, _cut_off, goal_never_found, bonus_outweighs_goal, bonus_in_evaluations
+    return [sentence for note in every for sentence in note(result)]
 
 
 def _defaults(result: Result) -> list[str]:

@@ -31,6 +31,7 @@ class Result:
     events = _frame("events", "interval or instant")
     backups = _frame("backups", "hypothetical experience")
     values = _frame("values", "table entry, at the end and at any snapshots")
+    evaluations = _frame("evaluations", "exact evaluation of the greedy policy")
     phases = _frame("phases", "phase of the world")
 
     def __init__(self, manifest: Manifest, source: Source, replayer: Replayer, folder: Path | None = None):

@@ -74,6 +74,9 @@ COLUMNS = {
         error=_REAL,
     ),
     "values": _frame(step=_WHOLE, table=CATEGORY, state=_WHOLE, action=_WHOLE, value=_REAL),
+    "evaluations": _frame(
+        step=_WHOLE, time=_REAL, start_value=_REAL, optimal_value=_REAL, regret=_REAL, model_value=_REAL
+    ),
     "phases": _frame(phase=_WHOLE, step=_WHOLE, time=_REAL, map=CATEGORY),
 }
 LOGGABLE = tuple(name for name in COLUMNS if name != "runs")

@@ -41,6 +41,7 @@ def frames_to_log(names: Any, setups: Iterable[Setup]) -> tuple[str, ...]:
         if name not in ("runs", *LOGGABLE):
             raise KeyProblem("log", f"unknown frame {name!r}. {suggest(name, LOGGABLE)}")
     wanted += ["values" for setup in setups if setup.snapshot_every]
+    wanted += ["evaluations" for setup in setups if setup.evaluate_every]
     return tuple(name for name in LOGGABLE if name in wanted)
 
 

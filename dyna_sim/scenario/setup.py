@@ -41,6 +41,7 @@ class Setup(Settings):
     processes: tuple[Process, ...] = ()
     seed: Count = 0
     snapshot_every: PositiveCount | None = None
+    evaluate_every: PositiveCount | None = None
 
     @cached_property
     def timing(self) -> Timing:

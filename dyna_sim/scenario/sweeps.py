@@ -96,6 +96,10 @@ def _text(value: Any) -> str:
 
 def swept_column(key: str, cells: list[Cell], resolved: list[Any]) -> list[Any]:
     """Each cell's resolved value of a key. A table or a long text stands as in its label."""
+    # Keys such as `world.problem` are folded into others, and so have only the value that was written.
+    resolved = [
+        cell.point.get(key) if value is None else value for cell, value in zip(cells, resolved, strict=True)
+    ]
     if all(isinstance(value, int | float | None) for value in resolved):
         return resolved
     given = list({_text(cell.point[key]): cell.point[key] for cell in cells if key in cell.point}.values())

@@ -28,6 +28,8 @@ class Dynamics(Protocol):
 class Phase(Protocol):
     """A world between two changes. Equal phases hash alike, so changes that repeat reuse them."""
 
+    def __hash__(self) -> int: ...
+
     @property
     def states(self) -> int: ...
 

@@ -32,7 +32,7 @@ def _follow(
     discount: float,
     negligible: float,
 ) -> bool:
-    """Finds the states that the policy reaches, and sweeps them, farthest first. Says whether they settled."""
+    """Sweeps the states that the policy reaches, farthest first, and says whether they settled."""
     (states, actions), size = policy.shape, 0
     for state in range(states):
         if reached[state]:

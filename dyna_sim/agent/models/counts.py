@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.parts import Experience, ModelSettings, Shape, model_part
-from dyna_sim.settings import Share
+from dyna_sim.settings import Positive, Share
 from dyna_sim.streams import Stream
 
 # A pair's outcomes are a linked list in one pool, whose entry 0 stands for none.
@@ -31,6 +31,7 @@ class CountedOutcomes(NamedTuple):
     pool: NDArray[np.void]
     used: NDArray[np.int64]
     kept: float
+    prior_visits: float
 
     def observe(self, experience: Experience) -> None:
         pair = self.pairs[experience.state, experience.action]
@@ -53,6 +54,21 @@ class CountedOutcomes(NamedTuple):
         outcome["next_state"], outcome["terminal"] = experience.next_state, experience.terminal
         outcome["link"], pair["first"] = pair["first"], self.used[0]
         return self.used[0]
+
+    def reweigh(self, state: int, action: int, outcomes: Any, chances: Any) -> None:
+        pair = self.pairs[state, action]
+        pair["count"], at = self.prior_visits, pair["first"]
+        while at:
+            outcome, chance, reward = self.pool[at], 0.0, 0.0
+            for row in range(len(chances)):
+                true = outcomes[row]
+                if true["next_state"] == outcome["next_state"] and true["terminal"] == outcome["terminal"]:
+                    chance, reward = chance + chances[row], reward + chances[row] * true["reward"]
+            outcome["count"], outcome["reward"], at = (
+                chance * self.prior_visits,
+                reward / chance,
+                outcome["link"],
+            )
 
     def visits(self, state: int, action: int) -> float:
         return self.pairs[state, action]["count"]
@@ -82,7 +98,11 @@ class CountedOutcomes(NamedTuple):
 class Counts(ModelSettings):
     kind: Literal["counts"] = "counts"
     forget: Share = 0.0
+    prior_visits: Positive = 10.0
+    """How many visits a prior is worth, for a pair with several outcomes."""
 
     def build(self, shape: Shape) -> CountedOutcomes:
         pool = np.zeros(1024, _OUTCOME)
-        return CountedOutcomes(np.zeros(shape, _PAIR), pool, np.zeros(1, np.int64), 1 - self.forget)
+        return CountedOutcomes(
+            np.zeros(shape, _PAIR), pool, np.zeros(1, np.int64), 1 - self.forget, self.prior_visits
+        )
