@@ -23,7 +23,7 @@ from dyna_sim.results.schema import LOGGABLE
 from dyna_sim.scenario.describing import arm_of, manifest_of, narrowed
 from dyna_sim.scenario.messages import explained
 from dyna_sim.scenario.scenario import Scenario, as_scenario, frames_to_log
-from dyna_sim.scenario.setup import Arm, Setup
+from dyna_sim.scenario.setup import Arm, Excerpt, Setup
 from dyna_sim.settings import KeyProblem
 
 
@@ -110,17 +110,21 @@ def replay(
     label: str,
     run: int,
     log: tuple[str, ...] | None,
-    every: dict[str, int],
+    every: dict[str, Any],
     arms: list[Arm] | None = None,
 ) -> Result:
     """Without `arms`, the arm is rebuilt from the manifest."""
     arm = next(arm for arm in arms if arm.label == label) if arms else arm_of(manifest, label)
     with explained("replay"):
+        excerpt = Excerpt.model_validate({key: every.pop(key, None) for key in Excerpt.model_fields})
+        if excerpt.snapshots_at is not None:
+            every = {key: None for key in Setup.model_fields if key.endswith("_every")} | every
         for key in every:
             if not key.endswith("_every"):
                 raise KeyProblem(key, "a replay can set only how often the run is looked at")
         arm = replace(
             arm,
+            excerpt=excerpt,
             setup=Setup.model_validate({key: getattr(arm.setup, key) for key in Setup.model_fields} | every),
         )
         log = frames_to_log(LOGGABLE if log is None else log, [arm.setup] if every or log is None else [])

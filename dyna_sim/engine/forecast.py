@@ -8,7 +8,7 @@ import psutil
 
 from dyna_sim.engine.player import MOST_CHECKPOINTS
 from dyna_sim.errors import ScenarioError
-from dyna_sim.results.schema import row_bytes
+from dyna_sim.results.schema import BY_STEP, row_bytes
 from dyna_sim.scenario.setup import Arm, Setup
 
 _EVENT_SECONDS, _UPDATE_SECONDS, _BYTE_SECONDS, _RUN_SECONDS = 1e-6, 4e-9, 5e-10, 3e-5
@@ -66,6 +66,7 @@ def frame_bytes(setup: Setup, log: tuple[str, ...]) -> dict[str, float]:
         "backups": timing.most_backups,
         "values": _pairs(setup) * (1 + steps // (setup.snapshot_every or 2**62)),
     }
+    rows["model_errors"] = rows["values"]
     return {name: rows.get(name, 1) * row_bytes(name) for name in ("runs", *log)}
 
 
@@ -75,6 +76,9 @@ def refuse_what_cannot_fit(work: list[tuple[Arm, int]], log: tuple[str, ...], ou
     one_run = 0.0
     for arm, runs in work:
         sizes, share = frame_bytes(arm.setup, log), _likely_share(arm.setup)
+        if (kept := arm.excerpt.only_steps) is not None:
+            part = min(1, len(kept) / (share * arm.setup.timing.most_steps))
+            sizes |= {name: sizes[name] * part for name in BY_STEP if name in sizes}
         one_run = max(one_run, share * sum(sizes.values()))
         for name, size in sizes.items():
             totals[name] += runs * size * share

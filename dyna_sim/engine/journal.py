@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from dyna_sim.compiling import compiled, part
 from dyna_sim.engine.tally import TALLY
+from dyna_sim.results.schema import BY_STEP
 from dyna_sim.timing.tape import ROW
 
 BUFFER_ROWS = 1 << 16
@@ -114,7 +115,8 @@ class Pages(NamedTuple):
 
 
 class Journal:
-    def __init__(self, log: Collection[str], runs: range) -> None:
+    def __init__(self, log: Collection[str], runs: range, only_steps: Collection[int] | None = None) -> None:
+        self._only_steps = None if only_steps is None else np.fromiter(only_steps, np.int64)
         self.log, self.runs = log, runs
         self.tallies = np.zeros(len(runs), TALLY)
         self.tallies["run"] = runs
@@ -129,14 +131,19 @@ class Journal:
         filled = self.pages.filled
         for page, name in enumerate(_RECORDS):
             if filled[page] > BUFFER_ROWS // 2 - _ROWS_AT_END:
-                self._drained[name].append(_bytes(self.pages[page][: filled[page]]).copy())
+                self._drained[name].append(self._kept(page, name).copy())
                 filled[page] = 0
+
+    def _kept(self, page: int, name: str) -> NDArray[np.void]:
+        rows: Any = self.pages[page][: self.pages.filled[page]]
+        if self._only_steps is None or name not in BY_STEP:
+            return _bytes(rows)
+        return _bytes(rows)[np.isin(rows["step"], self._only_steps)]
 
     def rows(self, name: str) -> NDArray[np.void]:
         """All the rows of a frame, run by run."""
         page = list(_RECORDS).index(name)
-        latest = _bytes(self.pages[page][: self.pages.filled[page]])
-        rows = np.concatenate([*self._drained[name], latest])
+        rows = np.concatenate([*self._drained[name], self._kept(page, name)])
         runs = rows.view(_RECORDS[name])["run"]
         if (runs[1:] < runs[:-1]).any():
             rows = rows.take(np.argsort(runs, kind="stable"))

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from dyna_sim.engine.evaluations import Evaluations
+from dyna_sim.engine.model_errors import ModelErrors
 from dyna_sim.engine.tally import NEVER
 from dyna_sim.scenario.setup import Setup
 
@@ -32,4 +33,4 @@ class Values:
         }
 
 
-LOOKS: list[Any] = [Values, Evaluations]
+LOOKS: list[Any] = [Values, Evaluations, ModelErrors]

@@ -1,5 +1,6 @@
 """One run's world and agent, and the Python side of its player."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from threading import Event
 from typing import Any
@@ -38,7 +39,8 @@ class Batch:
     def __init__(self, arm: Arm, runs: range, log: tuple[str, ...], cancelled: Event | None = None) -> None:
         self.arm, self.setup, self.runs = arm, arm.setup, runs
         self.cancelled = cancelled or Event()
-        self.journal = Journal(log, runs)
+        self.journal = Journal(log, runs, arm.excerpt.only_steps)
+        self.snapshots = sorted(arm.excerpt.snapshots_at or ())
         setup, stop = self.setup, self.setup.stop
         self.first_phase = setup.world.first_phase()
         self.shape = Shape(self.first_phase.states, Constant(self.first_phase.actions))
@@ -59,7 +61,9 @@ class Batch:
         tallies["next_look"] = self.look_after(0)
 
     def look_after(self, step: int) -> int:
-        return min([step + look.every - step % look.every for look in self.looks], default=NEVER)
+        regular = [step + look.every - step % look.every for look in self.looks]
+        at = bisect_right(self.snapshots, step)
+        return min(regular + self.snapshots[at : at + 1], default=NEVER)
 
     def phase_after(self, phase: Phase, number: int) -> Phase:
         """Remembered, so that runs, and changes that repeat, share their phases."""
@@ -111,6 +115,8 @@ class Playback:
         )
         self._play = batch.kernel(self.player)
         self._log_phase(0)
+        if batch.snapshots[:1] == [0]:
+            self._look()
 
     def play(self, tape: NDArray[np.void]) -> None:
         """Plays these rows, or as many of them as the run lasts."""
@@ -169,7 +175,7 @@ class Playback:
     def _look(self) -> None:
         step = int(self.tally["steps"])
         for look in self.batch.looks:
-            if self.ended or step % look.every == 0:
+            if self.ended or step % look.every == 0 or step in (self.batch.arm.excerpt.snapshots_at or ()):
                 self.batch.journal.looks[look.frame][self.run, step] = look.take(self)
         if not self.ended:
             self.tally["next_look"], self.tally["next_mark"] = self.batch.look_after(step), 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from dyna_sim.results.frames import Source, to_frame
 from dyna_sim.results.manifest import Manifest
 from dyna_sim.results.schema import COLUMNS
 
-Replayer = Callable[[Manifest, str, int, tuple[str, ...] | None, dict[str, int]], "Result"]
+Replayer = Callable[[Manifest, str, int, tuple[str, ...] | None, dict[str, Any]], "Result"]
 
 
 class NotLogged(ScenarioError, AttributeError):
@@ -32,6 +33,7 @@ class Result:
     backups = _frame("backups", "hypothetical experience")
     values = _frame("values", "table entry, at the end and at any snapshots")
     evaluations = _frame("evaluations", "exact evaluation of the greedy policy")
+    model_errors = _frame("model_errors", "pair that the model knows, at the end and at any snapshots")
     phases = _frame("phases", "phase of the world")
 
     def __init__(self, manifest: Manifest, source: Source, replayer: Replayer, folder: Path | None = None):
@@ -58,9 +60,12 @@ class Result:
         return self._frames[name]
 
     def replay(
-        self, arm: str | None = None, run: int = 0, *, log: list[str] | None = None, **every: int
+        self, arm: str | None = None, run: int = 0, *, log: list[str] | None = None, **every: Any
     ) -> "Result":
         """One run again, with every frame or those in `log`. `snapshot_every` may be set anew.
+
+        For a long run, `only_steps` lists the steps whose rows of `steps`, `events` and `backups` are kept,
+        and `snapshots_at` those at which to take snapshots, in place of every so many.
 
         This runs any code of the user's that the scenario names.
         """

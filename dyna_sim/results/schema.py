@@ -77,9 +77,12 @@ COLUMNS = {
     "evaluations": _frame(
         step=_WHOLE, time=_REAL, start_value=_REAL, optimal_value=_REAL, regret=_REAL, model_value=_REAL
     ),
+    "model_errors": _frame(step=_WHOLE, state=_WHOLE, action=_WHOLE, distance=_REAL, reward_error=_REAL),
     "phases": _frame(phase=_WHOLE, step=_WHOLE, time=_REAL, map=CATEGORY),
 }
 LOGGABLE = tuple(name for name in COLUMNS if name != "runs")
+BY_STEP = ("steps", "events", "backups")
+"""The frames that a replay can cut down to `only_steps`."""
 WITH_SWEEP = ("runs", "progress", "episodes")
 """The frames that also have `variant` and the swept keys."""
 NULLABLE = {

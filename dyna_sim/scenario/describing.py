@@ -69,6 +69,6 @@ def arm_of(manifest: Manifest, label: str) -> Arm:
 
 def narrowed(manifest: Manifest, arm: Arm, log: tuple[str, ...]) -> Manifest:
     """The manifest of a result that holds runs of one arm only."""
-    entry: dict[str, Any] = manifest.arm(arm.label) | {"differs": {}}
+    entry: dict[str, Any] = manifest.arm(arm.label) | {"differs": {}, "number": arm.number}
     every = {key: getattr(arm.setup, key) for key in Setup.model_fields if key.endswith("_every")}
     return manifest.with_scenario(arms=[entry], settings=manifest.settings(arm.label) | every, log=list(log))

@@ -69,6 +69,13 @@ class Setup(Settings):
         return self
 
 
+class Excerpt(Settings):
+    """The part of a run that a replay logs. It alters nothing that happens."""
+
+    only_steps: frozenset[Count] | None = None
+    snapshots_at: frozenset[Count] | None = None
+
+
 @dataclass(frozen=True)
 class Arm:
     number: int
@@ -78,3 +85,4 @@ class Arm:
     setup: Setup
     swept: dict[str, Any] = field(default_factory=dict)
     """Its value for every swept key of the study, as an Arrow scalar of that column's type."""
+    excerpt: Excerpt = field(default_factory=Excerpt)
