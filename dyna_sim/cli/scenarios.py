@@ -36,7 +36,8 @@ def run(
     Runs that are already in the folder are kept, so the same command resumes a study.
     """
     from dyna_sim import study
-    from dyna_sim.views.overview import save_figure, table
+    from dyna_sim.views.overview import save_figure
+    from dyna_sim.views.table import table
 
     scenario = load_scenario(name_or_file, assignments, runs=runs, seed=seed)
     folder = out or study.default_folder(scenario)

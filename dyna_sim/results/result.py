@@ -1,6 +1,6 @@
 """The result of a study."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ from dyna_sim.errors import RunError, ScenarioError
 from dyna_sim.results.frames import Source, to_frame
 from dyna_sim.results.manifest import Manifest
 from dyna_sim.results.schema import COLUMNS
+from dyna_sim.results.statistics import curves, summaries
+from dyna_sim.results.statistics.ranking import Contest, Keys
 
 Replayer = Callable[[Manifest, str, int, tuple[str, ...] | None, dict[str, Any]], "Result"]
 
@@ -59,6 +61,51 @@ class Result:
             self._frames[name] = to_frame(name, self._source(name), self.manifest)
         return self._frames[name]
 
+    def summary(self, metric: str = "reward") -> pd.DataFrame:
+        """A row for each arm: the `mean`, `median` and `iqm` of a column of `runs`, with 95% intervals."""
+        return summaries.summary(self, metric)
+
+    def curve(
+        self, x: str = "time", y: str = "reward", *, at: Any = None, survivors: bool = False
+    ) -> pd.DataFrame:
+        """The `mean` of y over each arm's runs, from `low` to `high` with 95% confidence.
+
+        x: "time", "step" or "updates" (steps and backups), for a total so far; or "episode", for
+            a column of `episodes`.
+        at: the values of x, in place of the common grid.
+        survivors: whether to go on past the end of an arm's shortest run, with the runs that are left.
+        """
+        return curves.curve(self, x, y, at, survivors)
+
+    def compare(self, a: str, b: str, *, metric: str = "reward", equal: str = "time") -> pd.Series:
+        """Arm a less arm b, run for run: the mean `difference`, from `low` to `high` with 95% confidence."""
+        return summaries.compare(self, a, b, metric, equal)
+
+    def best(
+        self,
+        key: str = "arm",
+        by: Keys = (),
+        tune: Keys = (),
+        *,
+        where: Mapping[str, Any] | None = None,
+        metric: str = "reward",
+        equal: str = "time",
+        minimize: bool | None = None,
+    ) -> pd.DataFrame:
+        """The best value of a swept key, and under `tied` the other values not told apart from it.
+
+        by: keys with a row for each value. Variants get their own rows unless "variant" is named.
+        tune: keys that are chosen for each candidate on the even runs, to be scored on the odd ones.
+        where: keys that are held at one value.
+        equal: "time", "steps" or "episodes"; the arms must have had the same.
+        minimize: whether less is better; by default so for steps, time, missed ticks, backups and upkeep.
+        """
+        return Contest(self, key, by, tune, where, metric, equal, minimize).best()
+
+    def ranking(self, key: str = "arm", by: Keys = (), tune: Keys = (), **options: Any) -> pd.DataFrame:
+        """As `best`, but a row for every candidate, with the flags `best` and `tied`."""
+        return Contest(self, key, by, tune, **options).ranking()
+
     def replay(
         self, arm: str | None = None, run: int = 0, *, log: list[str] | None = None, **every: Any
     ) -> "Result":
@@ -78,8 +125,8 @@ class Result:
             before, after = saved[column].iloc[0], again.runs[column].iloc[0]
             if before != after:
                 raise RunError(
-                    f"arm {label!r}, run {run}: the replay has {column} = {after}, but the result has {before}. "
-                    "The code has changed since, or a process does not repeat itself"
+                    f"arm {label!r}, run {run}: the replay has {column} = {after}, but the result has "
+                    f"{before}. The code has changed since, or a process does not repeat itself"
                 )
         return again
 
