@@ -16,7 +16,13 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import models, overload_method, register_jitable, register_model, typeof_impl
+from numba.extending import (
+    models,
+    overload,
+    overload_method,
+    register_model,
+    typeof_impl,
+)
 
 from dyna_sim.fingerprint import PACKAGE, package_digest
 from dyna_sim.user_code import source_digest
@@ -52,7 +58,8 @@ def _part_type(cls: type, fields: Any) -> _PartType:
 
 def compiled(function: Function) -> Function:
     """Lets compiled code call a function, which stays plain Python for other callers."""
-    return register_jitable(**_INLINED)(function)
+    overload(function, jit_options=_INLINED, strict=False, prefer_literal=True)(_always(function))
+    return function
 
 
 def part(cls: Class, defaults: type = object) -> Class:
@@ -63,16 +70,13 @@ def part(cls: Class, defaults: type = object) -> Class:
     for name, method in {**vars(defaults), **vars(cls)}.items():
         if inspect.isfunction(method) and not name.startswith("__"):
             setattr(cls, name, method)
-            _expose(cls, name, method)
+            overload_method(_part_types[cls], name, jit_options=_INLINED, strict=False)(_always(method))
     return cls
 
 
-def _expose(cls: type, name: str, method: FunctionType) -> None:
-    @wraps(method)  # Numba reads the method's arguments from this signature
-    def choose(self: Any, *arguments: Any, **keywords: Any) -> FunctionType:
-        return method
-
-    overload_method(_part_types[cls], name, jit_options=_INLINED, strict=False)(choose)
+def _always(function: Callable[..., Any]) -> Callable[..., Any]:
+    """An overload that gives the same implementation for all types. Numba reads its signature."""
+    return wraps(function)(lambda *types, **keywords: function)
 
 
 def kernel(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:

@@ -4,14 +4,36 @@ import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 
 from dyna_sim.compiling import part
 
-# SplitMix64, from Steele, Lea and Flood (2014).
-_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
-_FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
-_SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
+# Wang Yi's wyrand, which takes a third of the instructions of SplitMix64.
+_INCREMENT = np.uint64(0xA0761D6478BD642F)
+_MASK = np.uint64(0xE7037ED1A0B428DB)
+
+
+def _wide_product(a: Any, b: Any) -> tuple[Any, Any]:
+    """The high and low halves of a 128-bit product."""
+    high, low = divmod(int(a) * int(b), 2**64)
+    return np.uint64(high), np.uint64(low)
+
+
+@type_callable(_wide_product)
+def _type_wide_product(context: Any) -> Any:
+    return lambda a, b: types.UniTuple(types.uint64, 2)
+
+
+@lower_builtin(_wide_product, types.uint64, types.uint64)
+def _compile_wide_product(context: Any, builder: Any, signature: Any, factors: Any) -> Any:
+    """Numba has no 128-bit integers, but LLVM does."""
+    wide, word = ir.IntType(128), ir.IntType(64)
+    product = builder.mul(*(builder.zext(factor, wide) for factor in factors))
+    halves = [builder.trunc(half, word) for half in (builder.lshr(product, wide(64)), product)]
+    return context.make_tuple(builder, signature.return_type, halves)
 
 
 @part
@@ -23,17 +45,16 @@ class Stream(NamedTuple):
     def bits(self) -> np.uint64:
         x = self.state[0] + _INCREMENT
         self.state[0] = x
-        x = (x ^ x >> np.uint64(30)) * _FIRST_MULTIPLIER
-        x = (x ^ x >> np.uint64(27)) * _SECOND_MULTIPLIER
-        return x ^ x >> np.uint64(31)
+        high, low = _wide_product(x, x ^ _MASK)
+        return high ^ low
 
     def uniform(self) -> float:
         """A number in [0, 1)."""
         return float(np.int64(self.bits() >> np.uint64(11))) * 2.0**-53
 
     def below(self, count: int) -> Any:
-        """A whole number in [0, count), for a count below 2^32."""
-        return np.int64((self.bits() >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))
+        """A whole number in [0, count), for a count below 2^32. Unsigned, it is quick as an index."""
+        return np.uint32(_wide_product(self.bits(), np.uint64(count))[0])
 
 
 def stream_states(seed: int, runs: range, purpose: str) -> NDArray[np.uint64]:

@@ -46,7 +46,7 @@ class Dyna(NamedTuple):
             self.preferences[action] = self.learner.preference(state, action)
         if self.bonus.in_choice:
             for action in range(self.actions):
-                self.preferences[action] += self.bonus.for_choice(state, action, step)
+                self.preferences[action] += self.bonus.of(state, action, step)
         return self.policy.choose(self.preferences, stream)
 
     def learn(self, experience: Experience, step: int) -> tuple[float, int]:
@@ -68,13 +68,17 @@ class Dyna(NamedTuple):
         state, action = self.search.pick(self, step, stream)
         visits = self.model.visits(state, action)
         reward, next_state, terminal, bonus, error = math.nan, NO_STATE, False, 0.0, 0.0
-        if visits or self.search.imagines_untried():
-            if visits:
+        is_known = not self.search.picks_untried() or visits > 0
+        if is_known or self.search.imagines_untried():
+            if is_known:
                 reward, next_state, terminal = self.model.sample(state, action, stream)
             else:
                 reward, next_state = 0.0, state
-            bonus = self.bonus.for_backup(state, action, step)
-            target = self.learner.target(reward + bonus, next_state, terminal)
+            paid = reward
+            if self.bonus.in_backup:
+                bonus = self.bonus.of(state, action, step)
+                paid += bonus
+            target = self.learner.target(paid, next_state, terminal)
             error = self.learner.learn(state, action, target, visits)
         return Backup(state, action, reward, next_state, bonus, error, 0)
 

@@ -17,6 +17,10 @@ class Shape(NamedTuple):
     states: int
     actions: int
 
+    @property
+    def pairs(self) -> int:
+        return self.states * self.actions
+
 
 class Experience(NamedTuple):
     state: int
@@ -84,6 +88,10 @@ class SearchDefaults:
         """Whether there is nothing to back up."""
         return False
 
+    def picks_untried(self) -> bool:
+        """Whether it may pick a pair that the model has not seen."""
+        return True
+
     def imagines_untried(self) -> bool:
         """Whether an untried pair is taken to stay put for no reward. If not, its backup is wasted."""
         return False
@@ -106,8 +114,9 @@ def search_part(cls: Class) -> Class:
 
 
 @compiled
-def largest(values: Any, count: int) -> float:
-    top = values[0]
-    for index in range(1, count):
-        top = top if top > values[index] else values[index]  # one instruction, unlike `max`
+def largest(values: Any, first: int, count: int) -> float:
+    """Of `count` values from index `first` on."""
+    top = values[first]
+    for offset in range(1, count):
+        top = top if top > values[first + offset] else values[first + offset]  # one instruction, unlike `max`
     return top

@@ -17,7 +17,8 @@ class Planning(NamedTuple):
     stream: Stream
     costs: NDArray[np.int64]
     """What the coming backups cost: one number for all of them, or a block of draws."""
-    is_random: bool
+    is_random: int
+    is_logged: int
     upkeep: int
 
     def play(self, agent: Dyna, pages: Pages, tally: Any, stretch: Any) -> bool:
@@ -46,7 +47,7 @@ class Planning(NamedTuple):
         is_short = is_dry = False
         while made < limit and made + upkeep < quota:
             is_dry = agent.search.is_dry()
-            price = debt if is_dry else debt + self.costs[at]
+            price = debt if is_dry else debt + self.costs[at if self.is_random else 0]
             if price > credit:
                 is_short, is_dry = True, False
                 break
@@ -56,7 +57,7 @@ class Planning(NamedTuple):
             backup = agent.back_up(step, self.stream)
             made, upkeep, at = made + 1, upkeep + backup.upkeep, at + int(self.is_random)
             debt = backup.upkeep * self.upkeep
-            if len(pages.backups):
+            if self.is_logged:
                 pooled = tally["stretch_used"] + time - credit
                 pages.log_backup(tally, backup, stretch["start"] - -pooled // stretch["cores"])
         tally["debt"], tally["next_cost"], tally["dry"] = debt, at, is_dry

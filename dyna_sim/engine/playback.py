@@ -104,7 +104,13 @@ class Playback:
         agent = setup.agent.build(batch.shape)
         self.player = Player(
             taught(agent, setup.world) if setup.agent.model.prior == "world" else agent,
-            Planning(Stream(streams[2:]), costs, isinstance(backup, RandomCost), setup.costs.upkeep),
+            Planning(
+                Stream(streams[2:]),
+                costs,
+                Constant(isinstance(backup, RandomCost)),
+                Constant("backups" in batch.journal.log),
+                setup.costs.upkeep,
+            ),
             batch.limits,
             tally,
             np.zeros(2, EXPERIENCE["state"]),

@@ -65,7 +65,7 @@ class Player(NamedTuple):
         what = row["op"]
         if what == op.DECIDE:
             tally["chosen"] = self.agent.act(self.states[OBSERVED], tally["steps"], self.actor_stream)
-            self.book(tally, row)
+            self.book_actor(tally, row)
         elif what == op.STEP or what == op.FALLBACK:
             return self.step(world, tally, row) if tally["stopped_by"] == RUNNING else PLAYED
         elif what == op.LEARN:
@@ -101,12 +101,15 @@ class Player(NamedTuple):
         return PLAYED
 
     def book(self, tally: Any, row: Any) -> None:
-        if row["processor"] == 0:
-            if row["label"] <= op.LEARNING:
-                tally["actor_time"] += row["end"] - row["start"]
-            else:
-                tally["other_time"] += row["end"] - row["start"]
+        if row["label"] <= op.LEARNING:
+            return self.book_actor(tally, row)
+        if row["processor"] != op.NO_PROCESSOR:
+            tally["other_time"] += row["end"] - row["start"]
         self.pages.log_event(tally, row, row["count"], 0)
+
+    def book_actor(self, tally: Any, row: Any) -> None:
+        tally["actor_time"] += row["end"] - row["start"]
+        self.pages.log_event(tally, row, 0, 0)
 
     def step(self, world: Dynamics, tally: Any, row: Any) -> int:
         if tally["unsettled"] and self.settle(tally, row["end"]) == LOOK:  # a tick overtook the cycle
@@ -114,12 +117,12 @@ class Player(NamedTuple):
         if tally["experienced"] - tally["learned"] == len(self.unlearned):
             return PAUSED
         is_fallback = row["op"] == op.FALLBACK
-        action = tally["last_action"] if is_fallback else tally["chosen"]
+        action = np.uint32(tally["last_action"] if is_fallback else tally["chosen"])
         state = self.states[ACTUAL]
-        reward, next_state, terminal = world.step(state, action, self.world_stream)
+        reward, next_state, terminal = world.step(state, int(action), self.world_stream)
         tally["steps"] += 1
 
-        kept = self.unlearned[tally["experienced"] & len(self.unlearned) - 1]
+        kept = self.in_ring(tally["experienced"])
         kept["state"], kept["action"], kept["step"], kept["fallback"] = (
             state,
             action,
@@ -139,6 +142,9 @@ class Player(NamedTuple):
         if not row["count"]:
             self.states[OBSERVED] = self.states[ACTUAL]
         return PLAYED
+
+    def in_ring(self, number: int) -> Any:
+        return self.unlearned[np.uint64(number & len(self.unlearned) - 1)]
 
     def count_step(self, world: Dynamics, tally: Any, reward: float, terminal: bool) -> None:
         limits = self.limits
@@ -164,7 +170,7 @@ class Player(NamedTuple):
         while is_fallback:
             if self.agent.model.room() == 0:
                 return PAUSED
-            kept = self.unlearned[tally["learned"] & len(self.unlearned) - 1]
+            kept = self.in_ring(tally["learned"])
             tally["learned"] += 1
             error, upkeep = self.agent.learn(
                 Experience(
@@ -176,7 +182,7 @@ class Player(NamedTuple):
                 return DIVERGED
             self.planning.charge(tally, upkeep)
             is_fallback = kept["fallback"]
-        self.book(tally, row)
+        self.book_actor(tally, row)
         return PLAYED
 
     def settle(self, tally: Any, time: int) -> int:

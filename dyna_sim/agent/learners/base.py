@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.parts import LearnerSettings
-from dyna_sim.compiling import part
+from dyna_sim.compiling import Constant, part
 from dyna_sim.settings import Number, Share
 
 
@@ -15,10 +15,11 @@ from dyna_sim.settings import Number, Share
 class StepSize(NamedTuple):
     first: float
     decay: float
+    decays: int
 
     def at(self, count: float) -> float:
         """The step size of a pair that the model has counted so often."""
-        if self.decay == 0 or count <= 1:
+        if not self.decays or count <= 1:
             return self.first
         return self.first / (math.sqrt(count) if self.decay == 0.5 else count**self.decay)
 
@@ -30,7 +31,7 @@ class TableLearner(LearnerSettings):
     initial: Number = 0.0
 
     def steps(self) -> StepSize:
-        return StepSize(self.step_size, self.step_decay)
+        return StepSize(self.step_size, self.step_decay, Constant(self.step_decay > 0))
 
-    def table(self, *shape: int) -> NDArray[np.float64]:
-        return np.full(shape, self.initial) if self.initial else np.zeros(shape)
+    def table(self, size: int) -> NDArray[np.float64]:
+        return np.full(size, self.initial) if self.initial else np.zeros(size)

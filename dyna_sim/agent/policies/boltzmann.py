@@ -18,7 +18,7 @@ class BoltzmannChoice(NamedTuple):
     running_total: NDArray[np.float64]
 
     def choose(self, preferences: NDArray[np.float64], stream: Stream) -> int:
-        top, total = largest(preferences, self.actions), 0.0
+        top, total = largest(preferences, 0, self.actions), 0.0
         for action in range(self.actions):
             # Below exp(-40) a weight is lost in rounding, and underflow is slow.
             total += math.exp(max((preferences[action] - top) / self.temperature, -40.0))

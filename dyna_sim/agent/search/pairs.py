@@ -25,9 +25,12 @@ class TriedPairs(NamedTuple):
         pair = self.pairs[stream.below(self.size[0])]
         return pair["state"], pair["action"]
 
+    def picks_untried(self) -> bool:
+        return False
+
 
 class Pairs(SearchSettings):
     kind: Literal["pairs"] = "pairs"
 
     def build(self, shape: Shape) -> TriedPairs:
-        return TriedPairs(np.empty(shape.states * shape.actions, _PAIR), np.zeros(1, np.int64))
+        return TriedPairs(np.empty(shape.pairs, _PAIR), np.zeros(1, np.int64))

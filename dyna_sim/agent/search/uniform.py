@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.parts import SearchSettings, Shape, search_part
+from dyna_sim.compiling import Constant
 from dyna_sim.streams import Stream
 
 TRIED, ANY, POLICY = range(3)
@@ -18,23 +19,27 @@ class VisitedStates(NamedTuple):
     actions: int
     states: NDArray[np.uint32]
     size: NDArray[np.int64]
-    tried: NDArray[np.uint32]
-    """For each state, the number of actions tried, and then those actions."""
+    counts: NDArray[np.uint16]
+    tried: NDArray[np.uint16]
+    """A row for each state, which begins with the `counts[state]` actions tried there."""
 
     def add(self, state: int, action: int) -> None:
-        if self.tried[state, 0] == 0:
+        if self.counts[state] == 0:
             self.states[self.size[0]] = state
             self.size[0] += 1
-        self.tried[state, 0] += 1
-        self.tried[state, self.tried[state, 0]] = action
+        self.tried[state * self.actions + self.counts[state]] = action
+        self.counts[state] += 1
 
     def pick(self, agent: Any, step: int, stream: Stream) -> tuple[int, int]:
         state = self.states[stream.below(self.size[0])]
         if self.rule == TRIED:
-            return state, self.tried[state, 1 + stream.below(self.tried[state, 0])]
+            return state, self.tried[state * self.actions + stream.below(self.counts[state])]
         if self.rule == ANY:
             return state, stream.below(self.actions)
         return state, agent.act(state, step, stream)
+
+    def picks_untried(self) -> bool:
+        return self.rule != TRIED
 
     def imagines_untried(self) -> bool:
         return self.rule == ANY
@@ -46,5 +51,7 @@ class Uniform(SearchSettings):
 
     def build(self, shape: Shape) -> VisitedStates:
         states = np.empty(shape.states, np.uint32)
-        tried = np.zeros((shape.states, 1 + shape.actions), np.uint32)
-        return VisitedStates(_RULES[self.actions], shape.actions, states, np.zeros(1, np.int64), tried)
+        tried = np.zeros(shape.states, np.uint16), np.empty(shape.pairs, np.uint16)
+        return VisitedStates(
+            Constant(_RULES[self.actions]), shape.actions, states, np.zeros(1, np.int64), *tried
+        )
