@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,6 +12,9 @@ from dyna_sim.results.manifest import Manifest
 from dyna_sim.results.schema import COLUMNS
 from dyna_sim.results.statistics import curves, summaries
 from dyna_sim.results.statistics.ranking import Contest, Keys
+
+if TYPE_CHECKING:
+    from dyna_sim.views.plots import Plots
 
 Replayer = Callable[[Manifest, str, int, tuple[str, ...] | None, dict[str, Any]], "Result"]
 
@@ -50,6 +53,13 @@ class Result:
     @property
     def arms(self) -> list[str]:
         return list(self.manifest.arms)
+
+    @property
+    def plot(self) -> "Plots":
+        """Figures, such as `result.plot.curves()` and `result.plot.policy(arm)`."""
+        from dyna_sim.views.plots import Plots
+
+        return Plots(self)
 
     def frame(self, name: str) -> pd.DataFrame:
         if name not in self.manifest.frames:

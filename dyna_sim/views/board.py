@@ -1,0 +1,94 @@
+"""A world laid out flat, and what an agent has learned about each of its states."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dyna_sim.results.result import Result
+
+MOVES = ((0, -1), (0, 1), (1, 0), (-1, 0))
+"""Each action of a maze, as a step across and down."""
+ABSENT = " "
+
+
+class Board(NamedTuple):
+    """A maze's map or, for a world that is no grid, a tile for each state in order of number."""
+
+    cells: NDArray[np.str_]
+    is_map: bool
+
+    @classmethod
+    def of_map(cls, text: str) -> "Board":
+        return cls(np.array([list(row) for row in text.split("\n")]), True)
+
+    @classmethod
+    def of_tiles(cls, states: int) -> "Board":
+        columns = min(states, math.ceil(math.sqrt(1.5 * states)))
+        cells = np.full((math.ceil(states / columns), columns), ABSENT)
+        cells.flat[:states] = "."
+        return cls(cells, False)
+
+    @classmethod
+    def at(cls, replay: Result, step: int, states: int) -> "Board":
+        """The board on which that step was taken."""
+        phases = replay.phases
+        text = phases["map"].iloc[max(phases["step"].searchsorted(max(step, 1)) - 1, 0)]
+        return cls.of_tiles(states) if pd.isna(text) else cls.of_map(text)
+
+    def laid_out(self, by_state: NDArray[Any]) -> NDArray[np.float64]:
+        """NaN where no agent acts."""
+        grid = np.full(self.cells.shape, np.nan)
+        grid.flat[: len(by_state)] = by_state
+        return np.where(np.isin(self.cells, ["#", "G", "X"]), np.nan, grid)
+
+
+class Snapshots(NamedTuple):
+    """One run's `values` frame as arrays, by snapshot and state."""
+
+    steps: NDArray[np.int64]
+    values: NDArray[np.float64]
+    best: NDArray[np.bool_]
+    """By action too: whether it is greedy. None is, where all are alike."""
+    name: str
+
+    @classmethod
+    def of(cls, values: pd.DataFrame) -> "Snapshots":
+        """A state's value is its entry in a table of states, such as a critic, or else its best action's."""
+        steps = values["step"].unique()
+        tables = {}
+        for name, rows in values.groupby("table", observed=True, sort=False):
+            by_action = () if pd.isna(rows["action"].iloc[0]) else (-1,)
+            tables[name] = rows["value"].to_numpy().reshape(len(steps), rows["state"].max() + 1, *by_action)
+        name, acted_on = next(iter(tables.items()))
+        top = acted_on.max(axis=2)
+        best = acted_on == top[..., None]
+        of_states = [(table, f"value ({name})") for name, table in tables.items() if table.ndim == 2]
+        shown, label = of_states[0] if of_states else (top, f"value (highest {name})")
+        return cls(steps, shown, best & ~best.all(axis=2, keepdims=True), label)
+
+
+class Scale(NamedTuple):
+    """How values become colours."""
+
+    low: float
+    high: float
+    is_log: bool
+
+    @classmethod
+    def of(cls, values: NDArray[np.float64]) -> "Scale":
+        """Logarithmic where discounting over a long way would leave most learned values blank."""
+        values = values[np.isfinite(values)]
+        low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+        positive = values[values > 0]
+        if low >= 0 and positive.size and np.median(positive) < high / 20:
+            return cls(max(float(np.quantile(positive, 0.05)), high * 1e-12), high, True)
+        return cls(low, high if high > low else low + 1, False)
+
+    def shares(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From 0 to 1."""
+        warp: Any = np.log if self.is_log else np.asarray
+        low, high = warp(self.low), warp(self.high)
+        return (warp(np.clip(values, self.low, self.high)) - low) / (high - low)
