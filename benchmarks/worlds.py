@@ -49,7 +49,11 @@ def load_and_solve(folder):
 
 def load_and_solve_table(folder, states=100_000):
     random, rows = np.random.default_rng(0), np.arange(10 * states)
-    columns = {"state": rows // 10, "action": rows // 5 % 2, "next_state": random.integers(states, size=len(rows))}
+    columns = {
+        "state": rows // 10,
+        "action": rows // 5 % 2,
+        "next_state": random.integers(states, size=len(rows)),
+    }
     frame = pd.DataFrame(columns).assign(probability=0.2, reward=random.normal(size=len(rows)))
     frame.to_csv(folder / "table.csv", index=False)
     report("load a CSV of 1,000,000 transitions", lambda: ds.Table(file=folder / "table.csv"))
@@ -73,7 +77,9 @@ def scaling():
 
 def run_on(file):
     ds.run(ds.Scenario(world={"file": file}, stop={"steps": 100_000}, runs=1), jobs=1)
-    print(f"peak memory of a run of 100,000 steps on 1000 × 1000: {resource.getrusage(0).ru_maxrss / 1024:.0f} MiB")
+    print(
+        f"peak memory of a run of 100,000 steps on 1000 × 1000: {resource.getrusage(0).ru_maxrss / 1024:.0f} MiB"
+    )
 
 
 if __name__ == "__main__":

@@ -25,7 +25,10 @@ def goal_never_found(result: Result) -> list[str]:
     if first["world"]["kind"] == "maze" and _shortest_path(first["world"]["map"]) is None:
         advice = "No path leads to it in the first map."
     elif initial is not None and initial < goal:
-        advice = f"Set agent.learner.initial = {goal:g}: optimism draws the agent to what is untried."
+        advice = (
+            f"Set agent.learner.initial = {goal:g}, which draws the agent to what is untried but needs ample "
+            'planning, or agent.model.prior = "world" if the agent may know the world.'
+        )
     return [f"{len(lost)} of {len(found)} runs never found the goal{_in_arms(lost, result)}. {advice}"]
 
 
@@ -79,7 +82,7 @@ def bonus_outweighs_goal(result: Result) -> list[str]:
 
 
 def _worths(settings: Table, steps: int) -> tuple[float, float] | None:
-    """What the bonus and the goal are worth. On a tour, each pair is as stale as there are pairs."""
+    """What the bonus and the goal are worth. On a tour of all pairs, the mean age is half a lap."""
     world, agent = settings["world"], settings["agent"]
     weight, discount = agent["bonus"]["weight"], agent["learner"].get("discount", 1)
     if not weight or discount == 1 or world["kind"] != "maze" or not (path := _shortest_path(world["map"])):
@@ -87,7 +90,7 @@ def _worths(settings: Table, steps: int) -> tuple[float, float] | None:
     pairs = 4 * sum(map(world["map"].count, ".S~"))
     above_wandering = world["rewards"]["goal"] - world["rewards"]["step"] / (1 - discount)
     goal = above_wandering * discount ** (path - 1)
-    return (weight * math.sqrt(min(steps, pairs)) / (1 - discount), goal) if goal > 1e-300 else None
+    return (weight * math.sqrt(min(steps, pairs) / 2) / (1 - discount), goal) if goal > 1e-300 else None
 
 
 @lru_cache(maxsize=8)

@@ -1,7 +1,7 @@
 """Grid mazes. State = row × width + column, from the top left."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -22,7 +22,9 @@ _HEADINGS = ((0, 2, 3), (1, 2, 3), (2, 0, 1), (3, 0, 1))  # each action, and its
 
 @part
 class MazeDynamics(NamedTuple):
-    moves: NDArray[np.void]
+    moves: NDArray[np.uint32]
+    """By state and action, 4 × the next state + the index into `pays`, which is odd if the episode ends."""
+    pays: NDArray[np.float64]
     starts: NDArray[np.uint32]
     slip: float
 
@@ -36,7 +38,21 @@ class MazeDynamics(NamedTuple):
             if chance < self.slip:
                 heading = np.uint64((2 if action < 2 else 0) + (1 if 2 * chance < self.slip else 0))
         move = self.moves[state, heading]
-        return move["reward"], move["next_state"], move["terminal"]
+        return self.pays[move & np.uint32(3)], np.uint32(move >> np.uint32(2)), bool(move & np.uint32(1))
+
+
+@lru_cache(maxsize=4)  # arms and threads share them, as do phases that differ only in rewards or slip
+def _moves(text: str) -> NDArray[np.uint32]:
+    cells = cells_of(text)
+    walls = np.pad(cells == WALL, 1, constant_values=True)
+    payment = np.zeros(256, np.uint8)
+    payment[[GOAL, HAZARD, PIT]] = 1, 2, 3
+    states, moves = np.arange(cells.size, dtype=np.int32), np.empty((cells.size, len(MOVES)), np.uint32)
+    for action, (down, right) in enumerate(MOVES):
+        moved = ~np.roll(walls, (-down, -right), axis=(0, 1))[1:-1, 1:-1].ravel()
+        target = states + moved * np.int32(down * cells.shape[1] + right)
+        moves[:, action] = 4 * target + moved * payment[cells.ravel()[target]]
+    return moves
 
 
 class Rewards(Settings):
@@ -77,33 +93,29 @@ class MazePhase:
 
     @cached_property
     def dynamics(self) -> MazeDynamics:
-        flat, width = self.cells.ravel(), self.cells.shape[1]
-        walls = np.pad(self.cells == WALL, 1, constant_values=True)
-        pays = np.full(256, self.rewards.step)
-        pays[[GOAL, PIT, HAZARD]] = self.rewards.goal, self.rewards.pit, self.rewards.hazard
-        moves = outcome_records((self.states, self.actions))
-        for action, (down, right) in enumerate(MOVES):
-            moved = ~np.roll(walls, (-down, -right), axis=(0, 1))[1:-1, 1:-1].ravel()
-            target = np.arange(self.states) + moved * (down * width + right)
-            entered = np.where(moved, flat[target], WALL)
-            move = moves[:, action]
-            move["next_state"], move["reward"] = target, pays[entered]
-            move["terminal"] = (entered == GOAL) | (entered == PIT)
-        return MazeDynamics(moves, np.flatnonzero(flat == START).astype(np.uint32), float(self.slip))
+        pays = [self.rewards.step, self.rewards.goal, self.rewards.hazard, self.rewards.pit]
+        starts = np.flatnonzero(self.cells == START).astype(np.uint32)
+        return MazeDynamics(_moves(self.map), np.array(pays, float), starts, float(self.slip))
 
     @cached_property
     def transitions(self) -> Transitions:
         """Walls, goals and pits, on which only a change can leave the agent, count as terminal here."""
-        flat = self.cells.ravel()
-        free = np.flatnonzero(~np.isin(flat, (WALL, GOAL, PIT)))
-        ways = 3 if self.slip else 1
-        chances = np.array([1 - self.slip, self.slip / 2, self.slip / 2])[:ways]
-        pairs = (free[:, None] * self.actions + np.arange(self.actions)).ravel()
-        outcomes = self.dynamics.moves[free].take(np.array(_HEADINGS)[:, :ways], axis=1).ravel()
-        start = (flat == START) / np.count_nonzero(flat == START)
-        return Transitions.gather(
-            self.actions, start, pairs.repeat(ways), np.tile(chances, len(pairs)), outcomes
+        flat, (moves, pays, starts, _) = self.cells.ravel(), self.dynamics
+        outcomes = outcome_records(moves.shape)
+        outcomes["reward"], outcomes["next_state"], outcomes["terminal"] = (
+            pays[moves & 3],
+            moves >> 2,
+            moves & 1,
         )
+        closed = np.flatnonzero(np.isin(flat, (WALL, GOAL, PIT)))
+        outcomes[closed] = 0.0, 0, True
+        outcomes["next_state"][closed] = closed[:, None]
+        start, pairs = (flat == START) / len(starts), np.arange(moves.size)
+        if not self.slip:
+            return Transitions(self.actions, start, pairs, np.ones(moves.size), outcomes.ravel())
+        chances = np.tile([1 - self.slip, self.slip / 2, self.slip / 2], moves.size)
+        slid = outcomes.take(_HEADINGS, axis=1).ravel()
+        return Transitions.gather(self.actions, start, pairs.repeat(3), chances, slid)
 
     def shortest_path(self) -> int | None:
         table = (replace(self, slip=0.0) if self.slip else self).transitions
