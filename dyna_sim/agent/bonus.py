@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.parts import Shape
+from dyna_sim.agent.tables import blank
 from dyna_sim.compiling import Constant, part
 from dyna_sim.settings import NonNegative, Settings
 
@@ -33,5 +34,5 @@ class Bonus(Settings):
     def build(self, shape: Shape) -> Staleness:
         in_backup = Constant(self.weight > 0 and self.where != "choice")
         in_choice = Constant(self.weight > 0 and self.where != "backup")
-        tried_at = np.zeros(shape if self.weight else (0, 0), np.int64)
+        tried_at = blank(shape if self.weight else (0, 0), np.int64)
         return Staleness(self.weight, in_backup, in_choice, tried_at)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from dyna_sim.agent.learners.base import StepSize, TableLearner
 from dyna_sim.agent.parts import Shape, learner_part
+from dyna_sim.agent.tables import blank
 from dyna_sim.settings import NonNegative
 
 
@@ -43,4 +44,4 @@ class ActorCritic(TableLearner):
 
     def build(self, shape: Shape) -> ActorCriticTables:
         critic = self.table(shape.states)
-        return ActorCriticTables(np.zeros(shape), critic, self.steps(), self.policy_step, self.discount)
+        return ActorCriticTables(blank(shape), critic, self.steps(), self.policy_step, self.discount)

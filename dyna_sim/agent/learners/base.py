@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.parts import LearnerSettings
+from dyna_sim.agent.tables import blank
 from dyna_sim.compiling import Constant, part
 from dyna_sim.settings import Number, Share
 
@@ -34,4 +35,4 @@ class TableLearner(LearnerSettings):
         return StepSize(self.step_size, self.step_decay, Constant(self.step_decay > 0))
 
     def table(self, size: int) -> NDArray[np.float64]:
-        return np.full(size, self.initial) if self.initial else np.zeros(size)
+        return np.full(size, self.initial) if self.initial else blank(size)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.parts import Experience, ModelSettings, Shape, model_part
+from dyna_sim.agent.tables import blank
 from dyna_sim.settings import Positive, Share
 from dyna_sim.streams import Stream
 
@@ -104,5 +105,5 @@ class Counts(ModelSettings):
     def build(self, shape: Shape) -> CountedOutcomes:
         pool = np.zeros(1024, _OUTCOME)
         return CountedOutcomes(
-            np.zeros(shape, _PAIR), pool, np.zeros(1, np.int64), 1 - self.forget, self.prior_visits
+            blank(shape, _PAIR), pool, np.zeros(1, np.int64), 1 - self.forget, self.prior_visits
         )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.parts import Experience, ModelSettings, Shape, model_part
+from dyna_sim.agent.tables import blank
 from dyna_sim.streams import Stream
 
 _ENTRY = np.dtype([("reward", "f8"), ("next_state", "u4"), ("terminal", "?")], align=True)
@@ -43,4 +44,4 @@ class Last(ModelSettings):
     kind: Literal["last"] = "last"
 
     def build(self, shape: Shape) -> LastOutcomes:
-        return LastOutcomes(np.zeros(shape.pairs, _ENTRY), np.zeros(shape.pairs), shape.actions)
+        return LastOutcomes(blank(shape.pairs, _ENTRY), blank(shape.pairs), shape.actions)
