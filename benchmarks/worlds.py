@@ -77,9 +77,7 @@ def scaling():
 
 def run_on(file):
     ds.run(ds.Scenario(world={"file": file}, stop={"steps": 100_000}, runs=1), jobs=1)
-    print(
-        f"peak memory of a run of 100,000 steps on 1000 × 1000: {resource.getrusage(0).ru_maxrss / 1024:.0f} MiB"
-    )
+    print(f"peak memory, 100,000 steps on 1000 × 1000: {resource.getrusage(0).ru_maxrss / 1024:.0f} MiB")
 
 
 if __name__ == "__main__":

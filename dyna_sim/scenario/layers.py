@@ -54,7 +54,7 @@ def lay_over(base: Table, layer: Table, schema: Schema, folder: Path) -> Table:
         dropped = {key for key in old.model_fields if key not in new.model_fields}
         for rivals in new.rivals:
             if any(layer.get(key) is not None for key in rivals):
-                dropped |= rivals
+                dropped |= {key for key in rivals if not (key in layer and _schema_of(new, key))}
         for switch, keys in new.switches.items():
             if switch in layer and layer[switch] != base.get(switch, new.model_fields[switch].default):
                 dropped.update(keys)

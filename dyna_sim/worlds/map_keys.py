@@ -1,6 +1,7 @@
 """The keys that say where a map comes from. Validation folds them all into `map`."""
 
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,7 +24,7 @@ _read_map = lru_cache(maxsize=8)(read_map)  # the arms of a sweep mostly share a
 
 
 class MapKeys(Settings):
-    rivals = (set(SOURCES), {"problems", "start"}, {"problem", "start"})
+    rivals = (set(SOURCES), *map(set, product(("problems", "problem"), ("start", "goal"))))
 
     file: Folded = None
     format: Folded = None

@@ -31,7 +31,7 @@ class MazeDynamics(NamedTuple):
     def start(self, stream: Stream) -> int:
         return self.starts[stream.below(len(self.starts))]
 
-    def step(self, state: int, action: int, stream: Stream) -> tuple[float, int, bool]:
+    def step(self, state: int, action: int, stream: Stream) -> tuple[float, Any, bool]:
         heading = np.uint64(action)
         if self.slip > 0:
             chance = stream.uniform()

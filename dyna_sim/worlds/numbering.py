@@ -150,7 +150,7 @@ class Numbered:
         known = {name.lower(): name for name in self.states[listed][:1000]}
         for state in np.flatnonzero(~listed)[:20]:
             name = self.states[state]
-            lettered = [each for each in known if _digits(each) == _digits(name)]
+            lettered = [each for each in known if _outline(each) == _outline(name)]
             if near := get_close_matches(name.lower(), lettered, n=1, cutoff=0.75):
                 place = self.rows.place(int(np.argmax(self.rows["next_state"] == state)))
                 advice = f'Did you mean {known[near[0]]!r}? If it ends the episode, set terminal = ["{name}"]'
@@ -201,5 +201,6 @@ class Numbered:
         return absent, np.ones(len(absent)), stays
 
 
-def _digits(name: str) -> str:
-    return "".join(filter(str.isdigit, name))
+def _outline(name: str) -> str:
+    """What a slip of the hand seldom alters: the first letter, and the digits."""
+    return name[0].lower() + "".join(filter(str.isdigit, name))

@@ -85,7 +85,7 @@ def _changed_rows(phase: TablePhase, new: Rows | None, rewards: Any) -> Rows:
 class _Tabled(Settings):
     """A table that holds `transitions`, or names the `file` of them."""
 
-    rivals = ({"transitions", "file"},)
+    rivals = ({"transitions", "file"}, {"start"})  # a layer's chances replace the old ones whole
 
     transitions: Annotated[Any, PlainSerializer(lambda rows: rows and rows.dump())] = None
     file: Folded = None

@@ -22,7 +22,7 @@ def test_a_prior_is_the_true_model_of_what_can_be_reached():
     world = {
         "generate": {"rows": 20, "columns": 20},
         "slip": 0.2,
-    }  # more than the model has room for at first
+    }  # outgrows the model's first pool
     table = ds.Maze(**world).first_phase().transitions
     reached = np.isfinite(table.distances())[table.pair // 4]
     model = model_before_any_step(world)

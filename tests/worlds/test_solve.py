@@ -54,3 +54,12 @@ def test_the_command_takes_a_map_or_a_scenario_that_is_only_a_world(saved, tmp_p
 def test_a_bundled_world_is_a_gymnasium_environment():
     environment = ds.as_gymnasium("hanoi")
     assert (environment.observation_space.n, environment.action_space.n) == (81, 6)
+
+
+def test_a_layer_moves_the_start_or_picks_another_problem(saved, tmp_path):
+    saved("type octile\nheight 1\nwidth 4\nmap\n....", "a.map")
+    saved("version 1\n0 a.map 4 1 0 0 3 0 3\n0 a.map 4 1 2 0 0 0 2", "a.scen")
+    saved('stop.steps = 1\nworld = { file = "a.map", problems = "a.scen", problem = 1 }', "a.toml")
+    layers = {"world.problem": 2}, {"world.start": [0, 1], "world.goal": [0, 2]}
+    maps = [ds.Scenario.load(tmp_path / "a.toml", layer).arm().setup.world.map for layer in layers]
+    assert maps == ["G.S.", ".SG."]
