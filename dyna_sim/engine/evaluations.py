@@ -31,17 +31,18 @@ class Evaluations:
         preferences = next(iter(agent.learner.tables().values()))
         try:
             optimum = _optimum(playback.phase, self.discount)
-            value = optimum.evaluate(_greedy(preferences))
+            best, value = optimum.start_value, optimum.evaluate(_greedy(preferences))
             planned = self._plan(agent.model, *preferences.shape) if self.values_hold_bonus else None
             model_value = math.nan if planned is None else optimum.evaluate(planned)
         except ValueError as error:
-            raise playback.failure(time, f"it cannot be evaluated: {error}") from None
-        best = optimum.start_value
+            if self.every != NEVER:  # a replay takes this frame unasked, and must not fail for it
+                raise playback.failure(time, f"it cannot be evaluated: {error}") from None
+            best = value = model_value = math.nan
         return {
             "time": [time / SECOND],
             "start_value": [value],
             "optimal_value": [best],
-            "regret": [best - value if value < best else 0.0],
+            "regret": [0.0 if value >= best else best - value],
             "model_value": [model_value],
         }
 

@@ -64,6 +64,7 @@ def frame_bytes(setup: Setup, log: tuple[str, ...]) -> dict[str, float]:
         "steps": steps,
         "events": timing.most_events + 3 * steps * max(setup.schedule.processors - 2, 0),
         "backups": timing.most_backups,
+        "evaluations": 1 + steps // (setup.evaluate_every or 2**62),
         "values": _pairs(setup) * (1 + steps // (setup.snapshot_every or 2**62)),
     }
     rows["model_errors"] = rows["values"]

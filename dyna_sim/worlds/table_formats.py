@@ -63,6 +63,8 @@ def read_transitions(given: Any, rewards: Any = None, axes: Any = None) -> Rows:
                 raise KeyProblem(key, "has no effect unless the transitions are an array")
         if isinstance(given, Rows):
             return given
+        if isinstance(given, str) and "\n" not in given and given.lower().endswith((".csv", ".tsv", ".txt")):
+            raise ValueError(f'{given!r} looks like the name of a file; write file = "{given}"')
         return read_csv(given) if isinstance(given, str) else read_rows(pd.DataFrame(given))
     if rewards is None:
         raise KeyProblem("rewards", "an array of transitions needs an array of rewards")

@@ -130,3 +130,10 @@ def test_a_sweep_over_generated_mazes_has_its_column():
     result = run({"generate": {"rows": 6, "columns": 6}}, 5, runs=1, sweep={"world.generate.seed": [4, 5]})
     assert result.runs["world.generate.seed"].tolist() == [4, 5]
     assert len({result.manifest.settings(arm)["world"]["map"] for arm in result.arms}) == 2
+
+
+def test_unbounded_values_fail_an_evaluation_but_not_a_replay():
+    world, agent = {"map": "S.G", "rewards": {"step": 1}}, {"learner.discount": 1}
+    assert run(world, 20, agent=agent).replay().evaluations["regret"].isna().all()
+    with pytest.raises(ds.RunError, match="cannot be evaluated"):
+        run(world, 20, agent=agent, evaluate_every=10)
