@@ -14,7 +14,7 @@ from dyna_sim.results.statistics.fairness import held_equal
 from dyna_sim.results.statistics.summaries import estimates
 from dyna_sim.views.choosing import Arms, chosen_arms
 from dyna_sim.views.plots.axes import MOST_ARMS, arm_rows, dress, given_or_new, legend, tick
-from dyna_sim.views.style import MUTED, arm_styles
+from dyna_sim.views.style import MUTED, arm_styles, spread
 
 _NAMES = {
     "time": "simulated time (s)",
@@ -23,7 +23,7 @@ _NAMES = {
     "updates": "updates (real steps and backups)",
     "end_time": "time at the end (s)",
 }
-_MOST_CHANGES = 40
+_MOST_CHANGES, _MOST_POINTS = 40, 1500
 
 
 def quantity(column: str) -> str:
@@ -74,6 +74,7 @@ def curves(
     lines = {}
     for label in labels:
         curve = rows[rows["arm"] == label]
+        curve = curve.iloc[spread(range(len(curve)), _MOST_POINTS)]
         marker = "o" if len(curve) == 1 else ""
         (lines[label],) = ax.plot(curve[x], curve["mean"], linewidth=1.7, marker=marker, **styles[label])
         band = curve[x], curve["low"], curve["high"]

@@ -139,7 +139,7 @@ def _draw_letters(ax: Axes, board: Board) -> None:
         down, across = np.nonzero(board.cells == letter)
         is_small, colour = size < 9, LANDMARKS.get(letter, INK)
         for x, y in (
-            zip(across.tolist(), down.tolist(), strict=True) if len(down) <= (4 if is_small else 200) else ()
+            zip(1.0 * across, 1.0 * down, strict=True) if len(down) <= (4 if is_small else 200) else ()
         ):
             look: dict[str, Any] = {"size": min(0.5 * size, 16), "color": "white", "weight": "bold"}
             if is_small:
