@@ -7,9 +7,8 @@ def report(what, world, steps, runs, **keys):
     scenario = ds.Scenario(world=world, stop={"steps": steps}, runs=runs, log=["evaluations"], **keys)
     last = ds.run(scenario).evaluations
     share = 1 - last["regret"] / last["optimal_value"].abs()
-    print(
-        f"{what:42} {share.mean():6.1%} ± {share.sem():.1%}; below half in {(share < 0.5).mean():.0%} of runs"
-    )
+    shares = f"optimal in {(share > 1 - 1e-9).mean():.0%} of runs, below half in {(share < 0.5).mean():.0%}"
+    print(f"{what:42} {share.mean():6.1%} ± {share.sem():.1%}; {shares}")
 
 
 for name in "FrozenLake-v1", "Taxi-v4", "CliffWalking-v1":
