@@ -1,8 +1,9 @@
 """A run on a timeline of its own, as users' processes see it."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Generator
+from copy import deepcopy
+from functools import lru_cache, partial
 from inspect import isgenerator
 from typing import Any
 
@@ -15,13 +16,23 @@ from dyna_sim.durations import SECOND, nanoseconds
 from dyna_sim.engine.playback import Batch, Cancelled, Playback
 from dyna_sim.engine.player import ACTUAL
 from dyna_sim.engine.shared_tapes import CHUNK_EVENTS
+from dyna_sim.engine.tally import RUNNING
 from dyna_sim.errors import RunError, ScenarioError
 from dyna_sim.scenario.messages import explained
 from dyna_sim.streams import generator
 from dyna_sim.timing.load import URGENT, Hold, Request, free_name, use
 from dyna_sim.timing.stretch import Planned
 from dyna_sim.timing.tape import REMARK
-from dyna_sim.timing.timeline import Stalled, Timeline
+from dyna_sim.timing.timeline import Timeline
+from dyna_sim.timing.watchdog import Stalled
+
+_parsed = lru_cache(256, typed=True)(nanoseconds)
+
+
+def _ticks(duration: Any) -> int:
+    """A random draw may fall below a nanosecond, which in a scenario would be refused."""
+    is_short = isinstance(duration, float) and 0 <= duration < 1e6
+    return round(float(duration) * SECOND) if is_short else _parsed(duration)
 
 
 class LiveRun:
@@ -33,13 +44,14 @@ class LiveRun:
         self._generator = partial(generator, setup.seed, run)
         self._timeline = Timeline(setup.timing, self._generator, self._ask)
         self._names: dict[simpy.Process, str] = {}
+        self._started: list[Generator[Any, Any, Any]] = []
         self._generators: dict[str, np.random.Generator] = {}
         self._holds: dict[simpy.Process | None, Hold] = {}
         self._failure: RunError | None = None
         self.env: simpy.Environment = self._timeline.env
         """The run's SimPy environment. Its clock counts nanoseconds."""
         for process in setup.processes:
-            self._guarded(partial(self.process, process.call.load(), **process.options))
+            self._guarded(partial(self.process, process.call.load(), **deepcopy(process.options)))
 
     @property
     def now(self) -> float:
@@ -107,12 +119,13 @@ class LiveRun:
             raise ScenarioError(f"{function!r} is not a process: it must be a function that yields events")
         process = self.env.process(events)  # type: ignore[arg-type]
         self._names[process] = free_name(events.__name__)
+        self._started.append(events)
         self._keep_up()
         return process
 
     def timeout(self, duration: float | str) -> simpy.Event:
         """Fires after that many seconds, or a duration such as "5ms"."""
-        return self.env.timeout(nanoseconds(duration))
+        return self.env.timeout(_ticks(duration))
 
     def next_step(self) -> simpy.Event:
         """Fires just after the world's next step."""
@@ -123,7 +136,7 @@ class LiveRun:
     def compute(self, duration: float | str, priority: int = URGENT, kind: str = "work") -> simpy.Event:
         """Fires when that much work is done on the processor. More urgent claims interrupt it."""
         processor = self._timeline.processor
-        return self.env.process(use(processor, self._caller(), kind, nanoseconds(duration), priority))
+        return self.env.process(use(processor, self._caller(), kind, _ticks(duration), priority))
 
     def request(self, priority: int = URGENT, kind: str = "work") -> Request:
         """Asks to hold the processor, undisturbed: `with sim.request() as turn: yield turn`."""
@@ -161,7 +174,11 @@ class LiveRun:
     def _keep_up(self) -> None:
         """Only the player knows when the last episode ends, and users' code must not outlast it."""
         if self._batch.setup.stop.episodes:
-            self._timeline.on_settle = self._play
+            self._timeline.catch_up = self._has_stopped
+
+    def _has_stopped(self) -> bool:
+        self._play()
+        return bool(self._playback.tally["stopped_by"] != RUNNING)
 
     def _play(self) -> None:
         self._playback.play(self._timeline.tape.take())
@@ -182,16 +199,18 @@ class LiveRun:
 
     def _advance(self, to_step: int | None = None) -> None:
         """Runs until that step has settled, or to the end."""
+        if self._failure:
+            raise self._failure
         timeline = self._timeline
         timeline.pause_at = min(to_step or timeline.last_step, timeline.last_step)
         timeline.paused = timeline.ended
         while not timeline.paused:
             self._guarded(partial(timeline.advance, CHUNK_EVENTS))
-            self._play()
+            self._guarded(self._play)
+        while timeline.ended and self._started:  # so that their `finally` blocks run now
+            self._guarded(self._started.pop().close)
 
     def _guarded(self, action: Callable[[], object]) -> None:
-        if self._failure:
-            raise self._failure
         try:
             action()
         except Exception as error:

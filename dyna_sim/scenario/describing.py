@@ -4,6 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -42,7 +43,9 @@ def manifest_of(scenario: Scenario) -> Manifest:
             for arm in scenario.arms
         ],
     }
-    users = sorted({code.digest for arm in scenario.arms for code in arm.setup.user_code})
+    named = [code for arm in scenario.arms for code in arm.setup.user_code]
+    # What a live object has captured may change between two runs of one scenario.
+    users = sorted({code.digest if code.live is None else uuid4().hex for code in named})
     # NumPy may change the draws of its distributions in a feature release.
     code = [package_digest(), np.__version__.split(".")[:2], users]
     return Manifest(

@@ -6,7 +6,6 @@ import simpy
 
 from dyna_sim.timing.clock import ACTOR_DONE
 from dyna_sim.timing.processor import ACTOR_PRIORITY, Job, Processor
-from dyna_sim.timing.schedules.base import Planner
 from dyna_sim.timing.stretch import Stretch
 from dyna_sim.timing.tape import DECIDE, DECIDING, LEARN, LEARNING
 from dyna_sim.timing.world import PatientWorld
@@ -18,15 +17,23 @@ class Actor(Job):
         self.decide_cost, self.learn_cost = decide.__next__, learn.__next__
         self.deciding = 0
         """The cost of the decision that it is making or waiting to make."""
-        self.kept_processor = False
+        self.kept_processor = self.has_lent = False
 
     def run(
-        self, world: PatientWorld, planner: Planner | None, stretch: Stretch, settle: Callable[[int], None]
+        self,
+        world: PatientWorld,
+        follow: Callable[["Actor"], simpy.Event | None] | None,
+        stretch: Stretch,
+        settle: Callable[[int], None],
     ) -> Iterator[simpy.Event]:
+        """`follow` tells the planner of each `learn`, and returns what to wait for, if anything."""
         env, tape, processor = self.env, self.tape, self.processor
         while True:
             self.deciding = self.decide_cost()
-            yield from self.work(DECIDING, self.deciding)
+            event = self.begin(DECIDING, self.deciding)
+            while event:
+                yield event
+                event = self.remainder()
             if stretch.cores:
                 stretch.split()
             tape.work(DECIDE, DECIDING, self.since, env.now)
@@ -35,17 +42,24 @@ class Actor(Job):
 
             yield world.hand_over()
             step = world.steps
+            if world.has_woken:
+                yield world.after_watchers()
 
-            yield from self.work(LEARNING, self.learn_cost())
+            event = self.begin(LEARNING, self.learn_cost())
+            while event:
+                yield event
+                event = self.remainder()
             if stretch.cores:
                 stretch.split()
             tape.work(LEARN, LEARNING, self.since, env.now)
             self.since = env.now
 
-            planning = planner.follow(self) if planner else None
+            planning = follow(self) if follow else None
             self.kept_processor = planning is None
             if planning:
                 yield planning
+                if self.has_lent:  # the planner needs longer than it could tell
+                    yield self.bell.wait()
             settle(step)
 
     def has_read_state(self) -> bool:

@@ -1,12 +1,14 @@
 """The clock, and the order of events within one instant."""
 
+from operator import attrgetter
 from typing import Any
 
 import simpy
+from simpy.core import StopSimulation
 
 # SimPy takes the events of an instant by rank. Users' own have its ranks 0 and 1.
-PLANNER_DONE, ACTOR_DONE, LOAD_DONE = -3, -2, -1
-CHANGE_DUE, STEP_DUE, TIME_UP, LAST = 2, 3, 4, 5
+FIRST, PLANNER_DONE, ACTOR_DONE, LOAD_DONE = -4, -3, -2, -1
+LOAD_DUE, CHANGE_DUE, STEP_DUE, TIME_UP, LAST = 1, 2, 3, 4, 5
 
 _schedule: Any = simpy.Environment.schedule
 
@@ -14,15 +16,34 @@ _schedule: Any = simpy.Environment.schedule
 class Clock(simpy.Environment):
     """A SimPy environment whose time stays a Python integer of nanoseconds."""
 
-    now: int
+    now: int = property(attrgetter("_now"))  # type: ignore[assignment]  # SimPy's, less a Python call
+    has_stopped = False
     _failed: Any = None
 
     def schedule(self, event: simpy.Event, priority: Any = 1, delay: Any = 0) -> None:
         if delay != int(delay):
             raise ValueError(f"the clock counts whole nanoseconds, not {delay}; for seconds use sim.timeout")
-        if not event.ok:
-            self._failed = event
+        if not event.ok and not event.defused:  # first, or the run might end and hide it
+            self._failed, priority = event, FIRST
         super().schedule(event, priority, int(delay))
+
+    def run(self, until: Any = None) -> Any:
+        return None if self.has_stopped else super().run(until)
+
+    def stop(self) -> None:
+        """For good, so that a user who calls `run` cannot pass the end."""
+        if not self.has_stopped:
+            self.has_stopped = True
+            Bell(self, FIRST).after(0).callbacks.append(StopSimulation.callback)
+
+    def raise_pending(self) -> None:
+        """Raises the failure, if any, that SimPy would with its next event."""
+        if self._failed is not None and not self._failed.processed and not self._failed.defused:
+            raise self._failed.value
+
+    def has_only_bells(self) -> bool:
+        """Whether all that is due belongs to the simulator's own processes."""
+        return all(isinstance(event, Bell) for *_, event in self._queue)
 
     def original(self, error: BaseException) -> BaseException:
         """What a process raised. SimPy passes on only a copy, and can fail to make even that."""

@@ -1,6 +1,7 @@
 """Other work for the shared processor: periodic load, and whatever users' processes ask for."""
 
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from itertools import count
 from types import TracebackType
 from typing import Annotated, Self
@@ -10,10 +11,10 @@ from pydantic import Field, field_validator
 
 from dyna_sim.durations import Duration
 from dyna_sim.settings import Settings, Whole
-from dyna_sim.timing.clock import LAST, LOAD_DONE
+from dyna_sim.timing.clock import LAST, LOAD_DONE, LOAD_DUE, Bell
 from dyna_sim.timing.costs import Cost
 from dyna_sim.timing.processor import Claim, Job, Processor
-from dyna_sim.timing.tape import NOTE
+from dyna_sim.timing.tape import DONE, NOTE, UNFINISHED
 
 URGENT = -1
 
@@ -36,21 +37,28 @@ class Load(Settings):
     _is_free = field_validator("name")(free_name)
 
     def run(self, processor: Processor, costs: Iterator[int]) -> Iterator[simpy.Event]:
-        env = processor.env
+        env, bell = processor.env, Bell(processor.env, LOAD_DUE)
         for due in count(self.start, self.every):
             if due > env.now:  # otherwise it has fallen behind
-                yield env.timeout(due - env.now)
+                yield bell.after(due - env.now)
             yield from use(processor, self.name, "work", next(costs), self.priority)
 
 
 def use(
     processor: Processor, process: str, kind: str, duration: int, priority: int
 ) -> Generator[simpy.Event, None, None]:
-    """Does some work on the processor, giving way to more urgent claims."""
+    """Does some work on the processor, giving way to more urgent claims. An interrupt calls it off."""
     job = Job(processor, process, priority, LOAD_DONE)
-    yield from job.work(processor.tape.label(process, kind), duration)
-    processor.tape.work(NOTE, job.label, job.since, processor.env.now)
-    processor.release()
+    event = job.begin(processor.tape.label(process, kind), duration)
+    with suppress(simpy.Interrupt):
+        while event:
+            yield event
+            event = job.remainder()
+    if processor.holder is job:
+        processor.tape.work(NOTE, job.label, job.since, processor.env.now, UNFINISHED if event else DONE)
+        processor.release()
+    else:
+        processor.withdraw(job)
 
 
 class Hold(Claim):

@@ -1,6 +1,5 @@
 """The shared processor. The most urgent claim holds it: the one with the lowest priority number."""
 
-from collections.abc import Iterator
 from operator import attrgetter
 
 import simpy
@@ -16,13 +15,18 @@ class Processor:
         self.env, self.tape = env, tape
         self.holder: Claim | None = None
         self.queue: list[Claim] = []
+        self.intruder: Claim | None = None
+        """The last claim that preempted another."""
         self.spare = Bell(env, LAST)
         """Rung when it falls free. The background planner comes last in that instant."""
 
     def ask(self, claim: "Claim") -> None:
         holder = self.holder
-        if holder is None or (claim.priority < holder.priority and holder.give_way()):
+        if holder is None:
             self.holder = claim
+            claim.start()
+        elif claim.priority < holder.priority and holder.give_way():
+            self.holder = self.intruder = claim
             claim.start()
         else:
             claim.asked = self.env.now
@@ -43,6 +47,13 @@ class Processor:
         self.queue.remove(claim)
         if self.env.now > claim.asked:
             self.tape.mark(NOTE, self.tape.label(claim.process, "wait"), claim.asked, self.env.now)
+
+    def pass_place(self, claim: "Claim", heir: "Claim") -> None:
+        """Gives one claim's place in the queue to another."""
+        place = self.queue.index(claim)
+        self.withdraw(claim)
+        heir.asked = self.env.now
+        self.queue.insert(place, heir)
 
     def cut(self, step: int) -> None:
         """Writes the work and waits under way, for the runs that end here."""
@@ -85,22 +96,25 @@ class Job(Claim):
 
     left = 0
 
-    def work(self, label: int, duration: int) -> Iterator[simpy.Event]:
-        """Ends when the work is done, with the processor still held."""
-        processor, env = self.processor, self.env
+    def begin(self, label: int, duration: int) -> simpy.Event | None:
+        """Takes on some work, and returns the first event to wait for, as `remainder` does."""
+        processor = self.processor
         self.label, self.left = label, duration
         if processor.holder is self:
-            self.since = env.now
-        else:
+            self.since = self.env.now
+        elif self not in processor.queue:
             processor.ask(self)
+        if processor.holder is not self:
+            return self.bell.wait()
+        return self.bell.after(duration) if duration else None
+
+    def remainder(self) -> simpy.Event | None:
+        """What to wait for next. None once the work is done, with the processor still held."""
+        if self.processor.holder is not self:
+            return self.bell.wait()
         # Preemption only ever delays the end, so an early timeout just leads to another.
-        while True:
-            if processor.holder is not self:
-                yield self.bell.wait()
-            elif delay := self.since + self.left - env.now:
-                yield self.bell.after(delay)
-            else:
-                return
+        delay = self.since + self.left - self.env.now
+        return self.bell.after(delay) if delay else None
 
     def give_way(self) -> bool:
         self.left -= self.env.now - self.since

@@ -1,6 +1,5 @@
 """One timeline: the processes, the processor that they share, and the tape that they write."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -12,22 +11,14 @@ from dyna_sim.timing.actor import Actor
 from dyna_sim.timing.changes import Changes
 from dyna_sim.timing.clock import TIME_UP, Bell, Clock
 from dyna_sim.timing.costs import RandomCost, durations
-from dyna_sim.timing.load import Hold
 from dyna_sim.timing.processor import Processor
 from dyna_sim.timing.rules import Timing
-from dyna_sim.timing.schedules.base import Planner
 from dyna_sim.timing.stretch import Planned, Stretch
 from dyna_sim.timing.tape import ANY_STEP, END, PLACE, SETTLE, UNFINISHED, Tape
+from dyna_sim.timing.watchdog import Watchdog
 from dyna_sim.timing.world import PatientWorld, RealtimeWorld, RepeatingWorld
 
-PATIENCE = 1_000_000
-"""Events that may pass while the actor is kept waiting, or the clock stands still."""
-
 _WORLDS = {None: PatientWorld, "stay": RealtimeWorld, "repeat": RepeatingWorld}
-
-
-class Stalled(Exception):
-    """The run cannot go on."""
 
 
 def _no_generator(purpose: str) -> np.random.Generator:
@@ -50,8 +41,8 @@ class Timeline:
         self.changes = Changes(env, tape, timing.triggers)
         self.last_step = self.pause_at = timing.stop.last_step
         self.paused = self.ended = False
-        self.on_settle: Callable[[], object] | None = None
-        self._stuck: tuple[object, int] = None, 0
+        self.catch_up: Callable[[], bool] | None = None
+        """Plays the tape, and tells whether the run has made its last step."""
         tape.mark(PLACE, 0, 0, 0)
 
         def draws(name: str, cost: int | RandomCost) -> Iterator[int]:
@@ -65,11 +56,14 @@ class Timeline:
         self.planner = timing.schedule.planner(self.processor, stretch, timing.known_backup)
         if isinstance(self.world, RepeatingWorld):
             self.world.has_read_state, self.world.settle = self.actor.has_read_state, self.settle
-            self.world.pauses = self._pauses
+            self.world.pauses, self.world.has_halted = self._pauses, self._has_halted
+        self.watchdog = Watchdog(self.processor, self.world, [self.actor, self.planner])
 
         processes = [self.world.run(), self.changes.run()]
         processes += [self.planner.run()] if self.planner else []
-        processes += [self.actor.run(self.world, self.planner, stretch, self.settle)]
+        processes += [
+            self.actor.run(self.world, self.planner.follow if self.planner else None, stretch, self.settle)
+        ]
         processes += [load.run(self.processor, draws(f"load {load.name}", load.cost)) for load in timing.load]
         processes += [] if timing.stop.time is None else [self._time_up(timing.stop.time)]
         for process in processes:
@@ -83,9 +77,13 @@ class Timeline:
         self.tape.mark(SETTLE, 0, now, now, step)
         if step >= self.pause_at:
             self.paused = True
-            self.ended = self.ended or step == self.last_step
-        if self.on_settle:
-            self.on_settle()
+            if step == self.last_step:
+                self.end()
+        if self.catch_up:
+            self.catch_up()
+
+    def _has_halted(self) -> bool:
+        return self.world.steps == self.last_step or (self.catch_up is not None and self.catch_up())
 
     def _pauses(self) -> bool:
         """Before a tick: one that would overtake the cycle of step `pause_at` waits for the next call."""
@@ -93,12 +91,12 @@ class Timeline:
         return self.paused
 
     def end(self) -> None:
-        self.paused = self.ended = True
+        if not self.ended:
+            self.paused = self.ended = True
+            self.env.stop()
 
     def _time_up(self, time: int) -> Iterator[simpy.Event]:
         yield Bell(self.env, TIME_UP).after(time)
-        if isinstance(self.processor.holder, Hold) and self.env.peek() == math.inf:
-            raise self._stalled()
         if self.stretch.cores:
             self.stretch.split(UNFINISHED)
         self.processor.cut(ANY_STEP)
@@ -112,22 +110,13 @@ class Timeline:
         try:
             for _ in range(events):
                 if self.paused:
-                    return
+                    return self._check_pause()
                 step()
         except EmptySchedule:
-            raise self._stalled() from None
-        self._watch(events)
+            raise self.watchdog.stalled() from None
+        return self._check_pause() if self.paused else self.watchdog.look(events)
 
-    def _watch(self, events: int) -> None:
-        holder = self.processor.holder
-        waiting = [claim for claim in (self.actor, self.planner) if claim in self.processor.queue]
-        starved = waiting[0] if waiting and not isinstance(holder, Planner) else None
-        mark = ("waiting", starved.asked) if starved else (self.env.now, self.world.steps)
-        self._stuck = mark, events + self._stuck[1] if mark == self._stuck[0] else 0
-        if self._stuck[1] >= PATIENCE:
-            raise self._stalled() if starved else Stalled("a process keeps the clock from advancing")
-
-    def _stalled(self) -> Stalled:
-        holder = self.processor.holder
-        assert holder is not None
-        return Stalled(f"process {holder.process!r} never gives the processor back")
+    def _check_pause(self) -> None:
+        self.env.raise_pending()
+        if self.ended:
+            self.watchdog.check_holder()

@@ -20,6 +20,7 @@ class PatientWorld:
         self.steps = self.handed = 0
         self.watched: simpy.Event | None = None
         """An event that users' processes wait on, to wake after the next step."""
+        self.has_woken = False
 
     def hand_over(self) -> simpy.Event:
         """Takes an action. The actor waits on the same event as the world, and so wakes just after it."""
@@ -41,7 +42,12 @@ class PatientWorld:
             self.changes.after_step(self.steps)
         if self.watched is not None:
             self.watched.succeed()
-            self.watched = None
+            self.watched, self.has_woken = None, True
+
+    def after_watchers(self) -> simpy.Event:
+        """Users' processes see a step before anything follows from it, such as the end of the run."""
+        self.has_woken = False
+        return Bell(self.env, STEP_DUE).after(0)
 
     def close(self) -> None:
         """Writes what is still owed when time is up."""
@@ -79,6 +85,7 @@ class RepeatingWorld(RealtimeWorld):
     has_read_state: Callable[[], bool]
     settle: Callable[[int], None]
     pauses: Callable[[], bool]
+    has_halted: Callable[[], bool]
 
     def __init__(self, env: Clock, tape: Tape, stretch: Stretch, changes: Changes, costs: Iterator[int]):
         super().__init__(env, tape, stretch, changes, costs)
@@ -95,6 +102,8 @@ class RepeatingWorld(RealtimeWorld):
         self.step(STEP, self.handed)
         while True:
             yield self.bell.after(self.tick)
+            if self.has_halted():
+                return
             if self.pauses():
                 yield self.bell.after(0)
             if self.outcome.awaited:
@@ -104,4 +113,6 @@ class RepeatingWorld(RealtimeWorld):
                 now = self.env.now
                 self.tape.mark(MISS, MISSING, now, now, 1)
                 self.step(FALLBACK, now, self.has_read_state())
+                if self.has_woken:
+                    yield self.after_watchers()
                 self.settle(self.steps)

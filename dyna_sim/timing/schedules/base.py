@@ -8,6 +8,7 @@ import simpy
 from pydantic import model_validator
 
 from dyna_sim.settings import KeyProblem, Settings
+from dyna_sim.timing.actor import Actor
 from dyna_sim.timing.clock import LAST, PLANNER_DONE, Bell
 from dyna_sim.timing.processor import Job, Processor
 from dyna_sim.timing.stretch import Stretch
@@ -28,7 +29,7 @@ class Planner(Job, ABC):
     @abstractmethod
     def run(self) -> Iterator[simpy.Event]: ...
 
-    def follow(self, actor: Job) -> simpy.Event | None:
+    def follow(self, actor: Actor) -> simpy.Event | None:
         """Called after each `learn`. Returns what the actor must wait for, if anything."""
         self.learned.ring()
         return None

@@ -1,6 +1,5 @@
 """Planning between steps, while the actor waits."""
 
-from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -9,7 +8,8 @@ from pydantic import model_validator
 
 from dyna_sim.durations import Duration
 from dyna_sim.settings import Count, KeyProblem
-from dyna_sim.timing.processor import ACTOR_PRIORITY, Job, Processor
+from dyna_sim.timing.actor import Actor
+from dyna_sim.timing.processor import ACTOR_PRIORITY, Processor
 from dyna_sim.timing.schedules.base import Planner, ScheduleSettings
 from dyna_sim.timing.stretch import Stretch
 from dyna_sim.timing.tape import DONE, PLAN, PLANNING
@@ -18,55 +18,70 @@ DEFAULT_K = 10
 
 
 class SerialPlanner(Planner):
-    """Borrows the processor from the actor after each `learn`."""
+    """Borrows the processor from the actor after each `learn`, for a time or until its work is done."""
 
-    def __init__(self, processor: Processor, stretch: Stretch) -> None:
+    def __init__(self, processor: Processor, stretch: Stretch, duration: int) -> None:
         super().__init__(processor, stretch, ACTOR_PRIORITY)
+        self.duration = duration
+        """The least that it takes."""
 
-    def follow(self, actor: Job) -> simpy.Event:
-        self.actor = actor
-        self.learned.ring()
-        return actor.bell.wait()
+    def follow(self, actor: Actor) -> simpy.Event:
+        """The actor waits on the same event as the planner, and so wakes just after it."""
+        self.actor, actor.has_lent = actor, True
+        self.processor.holder, self.left = self, self.duration
+        self.start()
+        return self.bell.ring(self.duration)
 
-    def run(self) -> Iterator[simpy.Event]:
-        processor = self.processor
-        while True:
-            yield self.learned.wait()
-            processor.holder = self
-            self.start()
-            yield from self.plan()
-            if processor.holder is self:
-                self.leave()
-                processor.holder = self.actor
-                self.actor.start()
-            else:
-                processor.withdraw(self)
-            self.actor.bell.ring()
-
-    @abstractmethod
-    def plan(self) -> Iterator[simpy.Event]: ...
-
-
-class CountingPlanner(SerialPlanner):
-    def __init__(self, processor: Processor, stretch: Stretch, k: int, backup: int | None) -> None:
-        super().__init__(processor, stretch)
-        self.k, self.backup = k, backup
-
-    def plan(self) -> Iterator[simpy.Event]:
-        if self.backup is None:
-            return self.work_out(self.k)
-        if self.backup == 0:  # an empty stretch would not be written
-            self.tape.work(PLAN, PLANNING, self.since, self.since, DONE, self.k)
-        return self.work(PLANNING, self.k * self.backup)
+    def give_back(self) -> None:
+        processor, actor = self.processor, self.actor
+        if processor.holder is self:
+            self.leave()
+            processor.holder, actor.since = actor, self.env.now
+        else:
+            processor.pass_place(self, actor)
+        actor.has_lent = False
 
 
 class BudgetPlanner(SerialPlanner):
-    def __init__(self, processor: Processor, stretch: Stretch, budget: int) -> None:
-        super().__init__(processor, stretch)
-        self.budget = budget
+    """The budget is time on the clock, so other load takes from it."""
 
-    def plan(self) -> Iterator[simpy.Event]:
-        yield self.bell.after(self.budget)
+    def run(self) -> Iterator[simpy.Event]:
+        while True:
+            yield self.bell.wait()
+            self.give_back()
+
+
+class CountingPlanner(SerialPlanner):
+    """Makes k backups whose cost is known."""
+
+    def __init__(self, processor: Processor, stretch: Stretch, k: int, backup: int) -> None:
+        super().__init__(processor, stretch, k * backup)
+        self.k = k
+
+    def run(self) -> Iterator[simpy.Event]:
+        while True:
+            yield self.bell.wait()
+            if not self.duration:  # an empty stretch would not be written
+                self.tape.work(PLAN, PLANNING, self.since, self.since, DONE, self.k)
+            while event := self.remainder():
+                yield event
+            self.give_back()
+            self.actor.bell.ring()
+
+
+class AskingPlanner(SerialPlanner):
+    """Makes up to k backups, and asks the player how long they take."""
+
+    def __init__(self, processor: Processor, stretch: Stretch, k: int) -> None:
+        super().__init__(processor, stretch, 0)
+        self.k = k
+
+    def run(self) -> Iterator[simpy.Event]:
+        while True:
+            yield self.bell.wait()
+            yield from self.work_out(self.k)
+            self.give_back()
+            self.actor.bell.ring()
 
 
 class Serial(ScheduleSettings):
@@ -97,6 +112,8 @@ class Serial(ScheduleSettings):
         return self.budget or (self.k or 0) * backup
 
     def planner(self, processor: Processor, stretch: Stretch, backup: int | None) -> Planner | None:
+        if self.k and backup is None:
+            return AskingPlanner(processor, stretch, self.k)
         if self.k:
-            return CountingPlanner(processor, stretch, self.k, backup)
+            return CountingPlanner(processor, stretch, self.k, backup or 0)
         return BudgetPlanner(processor, stretch, self.budget) if self.budget else None
