@@ -207,6 +207,8 @@ class LiveRun:
         while not timeline.paused:
             self._guarded(partial(timeline.advance, CHUNK_EVENTS))
             self._guarded(self._play)
+            if not timeline.ended and timeline.has_stopped():  # its last cycle is still to finish
+                timeline.pause_at, timeline.paused = timeline.last_step, False
         while timeline.ended and self._started:  # so that their `finally` blocks run now
             self._guarded(self._started.pop().close)
 

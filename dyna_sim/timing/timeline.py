@@ -56,7 +56,8 @@ class Timeline:
         self.planner = timing.schedule.planner(self.processor, stretch, timing.known_backup)
         if isinstance(self.world, RepeatingWorld):
             self.world.has_read_state, self.world.settle = self.actor.has_read_state, self.settle
-            self.world.pauses, self.world.has_halted = self._pauses, self._has_halted
+            self.world.pauses, self.world.has_stopped = self._pauses, self.has_stopped
+            self.world.last_step = self.last_step
         self.watchdog = Watchdog(self.processor, self.world, [self.actor, self.planner])
 
         processes = [self.world.run(), self.changes.run()]
@@ -82,8 +83,8 @@ class Timeline:
         if self.catch_up:
             self.catch_up()
 
-    def _has_halted(self) -> bool:
-        return self.world.steps == self.last_step or (self.catch_up is not None and self.catch_up())
+    def has_stopped(self) -> bool:
+        return self.catch_up is not None and self.catch_up()
 
     def _pauses(self) -> bool:
         """Before a tick: one that would overtake the cycle of step `pause_at` waits for the next call."""

@@ -85,7 +85,8 @@ class RepeatingWorld(RealtimeWorld):
     has_read_state: Callable[[], bool]
     settle: Callable[[int], None]
     pauses: Callable[[], bool]
-    has_halted: Callable[[], bool]
+    has_stopped: Callable[[], bool]
+    last_step: int
 
     def __init__(self, env: Clock, tape: Tape, stretch: Stretch, changes: Changes, costs: Iterator[int]):
         super().__init__(env, tape, stretch, changes, costs)
@@ -100,10 +101,10 @@ class RepeatingWorld(RealtimeWorld):
     def run(self) -> Iterator[simpy.Event]:
         yield self.bell.wait()
         self.step(STEP, self.handed)
-        while True:
+        while self.steps < self.last_step:
             yield self.bell.after(self.tick)
-            if self.has_halted():
-                return
+            if self.watched and self.has_stopped():  # by its episodes, so the player ignores this tick
+                self.watched = None
             if self.pauses():
                 yield self.bell.after(0)
             if self.outcome.awaited:

@@ -32,7 +32,8 @@ def assert_same_frames(result, expected, run):
     for name in ["runs", *FRAMES]:
         frames = [getattr(each, name) for each in (result, expected)]
         frames = [frame[frame.run == run].reset_index(drop=True) for frame in frames]
-        pd.testing.assert_frame_equal(*frames, check_exact=True, check_categorical=False, obj=name)
+        frames = [frame.astype(dict.fromkeys(frame.select_dtypes("category"), str)) for frame in frames]
+        pd.testing.assert_frame_equal(*frames, check_exact=True, obj=name)
 
 
 def assert_accounts_hold(result, processors):
