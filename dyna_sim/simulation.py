@@ -51,5 +51,10 @@ class Simulation(LiveRun):
         manifest = narrowed(manifest_of(self.scenario), self.arm, self.scenario.log)
         return Result(manifest, in_memory([tables]), partial(replay, arms=[self.arm]))
 
+    def _repr_html_(self) -> str:
+        from dyna_sim.views.notebook import simulation_html
+
+        return simulation_html(self, self.arm.number)
+
     def __repr__(self) -> str:
         return f"<Simulation {self.arm.label!r}, run {self._playback.run}: step {self.steps}, {self.now:g} s>"

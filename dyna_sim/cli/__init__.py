@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from dyna_sim import __version__
-from dyna_sim.cli import scenarios, solving
+from dyna_sim.cli import scenarios, solving, viewing
 from dyna_sim.errors import RunError, ScenarioError
 
 
@@ -40,3 +40,5 @@ main.add_command(scenarios.run)
 main.add_command(scenarios.list_bundled)
 main.add_command(scenarios.show)
 main.add_command(solving.solve)
+main.add_command(viewing.report)
+main.add_command(viewing.export)

@@ -140,6 +140,11 @@ class Result:
                 )
         return again
 
+    def _repr_html_(self) -> str:
+        from dyna_sim.views.notebook import result_html
+
+        return result_html(self)
+
     def __repr__(self) -> str:
         frames = ", ".join(self.manifest.frames)
         return f"<Result {self.name!r}: {len(self.arms)} arm(s), {len(self.runs)} runs; frames {frames}>"

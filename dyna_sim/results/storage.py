@@ -21,7 +21,7 @@ from dyna_sim.results.schema import COLUMNS
 
 _LOCK, _SCRATCH = ".dyna-sim.lock", ".dyna-sim.partial"
 _LITTER = {_LOCK, _SCRATCH, ".DS_Store", "Thumbs.db", "desktop.ini"}
-DERIVED = ("figure.png", "report.html")
+DERIVED = ("figure.png", "report.html", "trace.json", "replay.gif", *(f"csv/{name}.csv" for name in COLUMNS))
 """Files that the package draws from the frames, and that go when the frames are replaced."""
 
 

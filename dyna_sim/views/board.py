@@ -26,7 +26,7 @@ class Board(NamedTuple):
 
     @classmethod
     def of_tiles(cls, states: int) -> "Board":
-        columns = min(states, math.ceil(math.sqrt(1.5 * states)))
+        columns = states if states <= 6 else math.ceil(math.sqrt(1.5 * states))
         cells = np.full((math.ceil(states / columns), columns), ABSENT)
         cells.flat[:states] = "."
         return cls(cells, False)
@@ -56,12 +56,16 @@ class Snapshots(NamedTuple):
 
     @classmethod
     def of(cls, values: pd.DataFrame) -> "Snapshots":
-        """A state's value is its entry in a table of states, such as a critic, or else its best action's."""
         steps = values["step"].unique()
         tables = {}
         for name, rows in values.groupby("table", observed=True, sort=False):
             by_action = () if pd.isna(rows["action"].iloc[0]) else (-1,)
             tables[name] = rows["value"].to_numpy().reshape(len(steps), rows["state"].max() + 1, *by_action)
+        return cls.of_tables(steps, tables)
+
+    @classmethod
+    def of_tables(cls, steps: NDArray[np.int64], tables: dict[str, NDArray[np.float64]]) -> "Snapshots":
+        """A state's value is its entry in a table of states, such as a critic, or else its best action's."""
         name, acted_on = next(iter(tables.items()))
         top = acted_on.max(axis=2)
         best = acted_on == top[..., None]

@@ -25,6 +25,10 @@ VALUE_RAMP = ("#f7f9f8", "#d3ece4", "#98d2c6", "#52b0ab")
 WALL = "#39434f"
 LANDMARKS = {"G": "#1b7837", "X": "#882255", "~": "#999933"}
 
+SLIGHT_ERROR = 1e-4
+"""A backup whose error is smaller is drawn smaller."""
+
+_KINDS = {("actor", "learn"): "#8f86c6", ("world", "miss"): "#cc3311"}
 _UNITS = [("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)]
 
 
@@ -39,8 +43,9 @@ def arm_styles(result: Result) -> dict[str, dict[str, Any]]:
     return {label: line_style(arm.get("number", place)) for place, (label, arm) in enumerate(arms)}
 
 
-def process_colour(process: str) -> str:
-    return PROCESSES[process if process in ("actor", "planner", "world") else "other"]
+def event_colour(process: str, kind: str) -> str:
+    own = PROCESSES[process if process in ("actor", "planner", "world") else "other"]
+    return _KINDS.get((process, kind), own)
 
 
 def time_unit(seconds: float) -> tuple[str, float]:

@@ -32,16 +32,22 @@ def policy(
     """The greedy actions as arrows over the values, after any step of one run; by default the last."""
     row, step, replay = _replay_to(result, arm, run, step, "steps")
     snapshots = Snapshots.of(replay.values[replay.values["step"] == step])
-    values, best = snapshots.values[0], snapshots.best[0]
-    board, ax = Board.at(replay, step, len(values)), given_or_new(ax)
-    _draw_board(ax, board, values, VALUE_RAMP, snapshots.name, Scale.of(board.laid_out(values)))
-    _draw_actions(ax, board, *np.nonzero(best))
-    for state in replay.steps["next_state"]:
+    board = Board.at(replay, step, snapshots.values.shape[1])
+    agent = dict.fromkeys(replay.steps["next_state"].dropna(), arm_styles(result)[row["arm"]]["color"])
+    return draw_policy(given_or_new(ax), board, snapshots, agent, run_name(result, row))
+
+
+def draw_policy(ax: Axes, board: Board, snapshot: Snapshots, agent: dict[int, str], name: str) -> Axes:
+    """`agent` gives its colour by its state, if that is known."""
+    values = snapshot.values[0]
+    _draw_board(ax, board, values, VALUE_RAMP, snapshot.name, Scale.of(board.laid_out(values)))
+    _draw_actions(ax, board, *np.nonzero(snapshot.best[0]))
+    for state, colour in agent.items():
         down, across = divmod(state, board.cells.shape[1])
-        look: dict[str, Any] = {"ms": max(0.72 * _cell_points(ax, board), 7), "mew": 2, "mfc": "none"}
-        ax.plot(across, down, "o", color=arm_styles(result)[row["arm"]]["color"], gid="agent", **look)
-    ring = "the ring is the agent" * len(replay.steps)
-    return _caption(ax, board, f"Greedy policy after step {step:,}", [run_name(result, row), ring])
+        size = max(0.72 * _cell_points(ax, board), 7)
+        ax.plot(across, down, "o", color=colour, ms=size, mew=2, mfc="none", gid="agent")
+    notes = [name, "the ring is the agent" * len(agent)]
+    return _caption(ax, board, f"Greedy policy after step {snapshot.steps[0]:,}", notes)
 
 
 def backups(
@@ -118,8 +124,8 @@ def _draw_board(
         cover[board.cells == letter] = to_rgba(colour)
     ax.imshow(cover, interpolation="nearest")
     if max(rows, columns) <= 40:
-        ax.vlines(np.arange(1, columns) - 0.5, -0.5, rows - 0.5, "white", linewidth=0.8)
-        ax.hlines(np.arange(1, rows) - 0.5, -0.5, columns - 0.5, "white", linewidth=0.8)
+        ax.vlines(np.arange(1, columns) - 0.5, -0.5, rows - 0.5, INK, alpha=0.1, linewidth=0.7)
+        ax.hlines(np.arange(1, rows) - 0.5, -0.5, columns - 0.5, INK, alpha=0.1, linewidth=0.7)
     _draw_letters(ax, board)
     height = max(1, 0.45 * columns / rows)
     bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 1 - height, 0.035, height)))

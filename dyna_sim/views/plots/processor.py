@@ -14,10 +14,9 @@ from dyna_sim.results.result import Result
 from dyna_sim.views.choosing import Arms, chosen_arms, chosen_run, chosen_steps, run_name
 from dyna_sim.views.plots.axes import MOST_ARMS, arm_rows, dress, given_or_new, legend, tick
 from dyna_sim.views.plots.curves import totals
-from dyna_sim.views.style import INK, MUTED, PROCESSES, arm_styles, process_colour, time_unit
+from dyna_sim.views.style import INK, MUTED, PROCESSES, arm_styles, event_colour, time_unit
 
 _MOST_STEPS = 10_000
-_LIGHTER = {"learn": "#8f86c6", "wait": "white", "miss": "#cc3311"}
 _QUANTILES = np.linspace(0, 1, 1001)
 
 
@@ -62,7 +61,7 @@ def _lanes(events: pd.DataFrame) -> pd.Series:
 
 
 def _draw_events(ax: Axes, lane: int, process: str, kind: str, rows: pd.DataFrame) -> Artist:
-    colour = _LIGHTER.get(kind, process_colour(process))
+    colour = "white" if kind == "wait" else event_colour(process, kind)
     lengths = rows["end"] - rows["start"]
     look: dict[str, Any] = {"facecolor": colour, "edgecolor": "white", "linewidth": 0.6 * (len(rows) < 100)}
     if kind == "wait":
