@@ -42,8 +42,8 @@ class Clock(simpy.Environment):
             raise self._failed.value
 
     def has_only_bells(self) -> bool:
-        """Whether all that is due belongs to the simulator's own processes."""
-        return all(isinstance(event, Bell) for *_, event in self._queue)
+        """Whether all that is due wakes only the simulator's own processes."""
+        return all(isinstance(event, Bell) or not event.callbacks for *_, event in self._queue)
 
     def original(self, error: BaseException) -> BaseException:
         """What a process raised. SimPy passes on only a copy, and can fail to make even that."""

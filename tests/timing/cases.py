@@ -92,3 +92,10 @@ def scenarios(draw, schedule, pace, random=True):
     except ds.ScenarioError as error:
         assume("never" not in str(error))
         raise
+
+
+def timed(**keys):
+    """One short run, with the costs of the manual's worked examples."""
+    costs = {"step": "10ms", "decide": "1ms", "learn": "2ms", "backup": "3ms"}
+    defaults = {"world": {"map": MAPS[0]}, "costs": costs, "stop": {"steps": 5}, "runs": 1, "log": FRAMES}
+    return ds.Scenario(**defaults | keys)

@@ -87,7 +87,7 @@ class NaiveRun:
 
     def end(self, reason):
         self.charge()
-        self.stopped_by = reason
+        self.stopped_by = self.stopped_by or reason
         busy = sum(self.totals[f"{account}_time"] for account in ("actor", "planner", "other"))
         self.totals.update(time=self.env.now, idle_time=self.env.now * (1 + self.spare) - busy)
         self.ended._ok, self.ended._value = True, None
@@ -224,7 +224,7 @@ class NaiveRun:
     def load(self, load):
         costs = self.draws(f"load {load.name}", load.cost)
         for due in count(load.start, load.every):
-            if due > self.env.now:
+            if due > self.env.now or due == 0:  # otherwise it has fallen behind
                 yield self.at(due, LOAD_DUE)
             claim = self.join(Claim("other", load.priority))
             yield self.turn(claim)
