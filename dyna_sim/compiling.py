@@ -5,12 +5,11 @@ With NUMBA_DISABLE_JIT=1 the same code runs as it stands. Compiled code cannot m
 
 import hashlib
 import inspect
-import sys
+import sysconfig
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, wraps
-from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
 
@@ -24,8 +23,9 @@ from numba.extending import (
     typeof_impl,
 )
 
-from dyna_sim.fingerprint import PACKAGE, package_digest
-from dyna_sim.user_code import source_digest
+from dyna_sim.compile_errors import short_error
+from dyna_sim.fingerprint import package_digest
+from dyna_sim.user_code import MODULE_PREFIX
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -33,6 +33,9 @@ Class = TypeVar("Class", bound=type)
 # Without inlining, or with reference counts, parts run at a third of the speed.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+_CHECKED = {**_INLINED, "boundscheck": True, "_nrt": True}  # most of NumPy needs to allocate
+_INSTALLED = tuple(map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_helpers: set[Any] = set()
 _part_types: dict[type, type] = {}
 _compiling = threading.Lock()
 _dispatchers: list[Any] = []  # an entry point lives only as long as its dispatcher
@@ -56,13 +59,14 @@ def _part_type(cls: type, fields: Any) -> _PartType:
     return _part_types[cls](fields, cls)
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, options: dict[str, Any] = _INLINED) -> Function:
     """Lets compiled code call a function, which stays plain Python for other callers."""
-    overload(function, jit_options=_INLINED, strict=False, prefer_literal=True)(_always(function))
+    _helpers.add(function)
+    overload(function, jit_options=options, strict=False, prefer_literal=True)(_always(function))
     return function
 
 
-def part(cls: Class, defaults: type = object) -> Class:
+def part(cls: Class, defaults: type = object, options: dict[str, Any] = _INLINED) -> Class:
     """Lets compiled code call a `NamedTuple`'s methods. Those that it lacks come from `defaults`."""
     _part_types[cls] = type(f"{cls.__name__}Type", (_PartType,), {})
     register_model(_part_types[cls])(models.TupleModel)
@@ -70,8 +74,33 @@ def part(cls: Class, defaults: type = object) -> Class:
     for name, method in {**vars(defaults), **vars(cls)}.items():
         if inspect.isfunction(method) and not name.startswith("__"):
             setattr(cls, name, method)
-            overload_method(_part_types[cls], name, jit_options=_INLINED, strict=False)(_always(method))
+            overload_method(_part_types[cls], name, jit_options=options, strict=False)(_always(method))
     return cls
+
+
+def adopt(value: Any, defaults: type = object) -> None:
+    """Makes parts of a user's `NamedTuple` and those within it, with every index checked."""
+    cls = type(value)
+    with _compiling:
+        is_new = hasattr(cls, "_fields") and cls not in _part_types and _is_users(cls)
+        if is_new:
+            _adopt_helpers(vars(cls).values())
+            part(cls, defaults, _CHECKED)
+    for field in value if is_new else ():
+        adopt(field)
+
+
+def _adopt_helpers(functions: Any) -> None:
+    """The plain functions that these call, other than those of installed packages."""
+    for function in filter(inspect.isfunction, functions):
+        used = inspect.getclosurevars(function)
+        for helper in filter(inspect.isfunction, [*used.globals.values(), *used.nonlocals.values()]):
+            if helper not in _helpers and not helper.__code__.co_filename.startswith(_INSTALLED):
+                _adopt_helpers([compiled(helper, _CHECKED)])
+
+
+def _is_users(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] != __package__
 
 
 def _always(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -92,11 +121,11 @@ def _compile(function: FunctionType, signature: tuple[Any, ...]) -> Callable[...
     # Numba's cache watches only the file of the outermost function, and processes that share an index
     # can race. A name of its own for each set of sources and types settles both.
     types = list(_flattened(signature))
-    files = sorted({_source_file(each.instance_class) for each in types if hasattr(each, "instance_class")})
-    users = [file for file in files if not file.is_relative_to(PACKAGE)]
-    on_disk = all(file.is_file() for file in users)
-    key = [package_digest(), [each.name for each in types], numba.config.BOUNDSCHECK]
-    key += map(source_digest, users) if on_disk else []
+    users = [*filter(_is_users, (each.instance_class for each in types if hasattr(each, "instance_class")))]
+    # The module of a user's file is named after its source. Nothing tells what a live class has captured.
+    modules = [cls.__module__ for cls in users]
+    on_disk = all(module.startswith(MODULE_PREFIX) for module in modules)
+    key = [package_digest(), [each.name for each in types], numba.config.BOUNDSCHECK, modules]
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.__qualname__ += "_" + hashlib.sha256(repr(key).encode()).hexdigest()[:16]
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(renamed)
@@ -105,14 +134,15 @@ def _compile(function: FunctionType, signature: tuple[Any, ...]) -> Callable[...
             dispatcher.enable_caching()
     # The entry point skips the dispatcher's type check, which takes longer than a short run.
     _dispatchers.append(dispatcher)
-    return dispatcher.compile(signature)
+    try:
+        return dispatcher.compile(signature)
+    except Exception as error:
+        if users:
+            raise short_error(users, error, _INSTALLED) from None
+        raise
 
 
 def _flattened(types: Any) -> Iterator[Any]:
     for each in types:
         yield each
         yield from _flattened(getattr(each, "types", ()))
-
-
-def _source_file(cls: type) -> Path:
-    return Path(getattr(sys.modules.get(cls.__module__), "__file__", None) or "")

@@ -17,6 +17,8 @@ from pydantic_core import core_schema
 
 from dyna_sim.errors import suggest
 
+MODULE_PREFIX = "dyna_sim_user_"
+
 
 @dataclass(frozen=True)
 class UserCode:
@@ -37,7 +39,7 @@ class UserCode:
         if isinstance(reference, UserCode):
             return reference
         if callable(reference):
-            return cls._of_object(reference)
+            return cls.of_object(reference)
         if not cls.is_reference(reference):
             raise ValueError(f'expected "file.py:object", got {reference!r}')
         file, name = str(reference).rsplit(":", 1)
@@ -48,7 +50,7 @@ class UserCode:
             raise ValueError(f"cannot read {path}: {error}") from None
 
     @classmethod
-    def _of_object(cls, live: Any) -> Self:
+    def of_object(cls, live: Any) -> Self:
         # No file shows what a live object has captured, so its saved parts are never reused.
         file = getattr(inspect.getmodule(live), "__file__", None) or "unsaved.py"
         name = getattr(live, "__qualname__", type(live).__name__)
@@ -65,7 +67,7 @@ class UserCode:
             raise ValueError(f"{self.path} has no {self.name!r}. {suggest(self.name, names)}") from None
 
     def _module(self) -> ModuleType:
-        name = f"dyna_sim_user_{self.digest[:16]}"
+        name = f"{MODULE_PREFIX}{self.digest[:16]}"
         if name not in sys.modules:
             module = ModuleType(name)
             module.__file__ = str(self.path)

@@ -6,17 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dyna_sim.agent.bonus import Bonus, Staleness
-from dyna_sim.agent.learners import Learner
-from dyna_sim.agent.models import Model
-from dyna_sim.agent.parts import Experience, Shape
-from dyna_sim.agent.policies import Policy
-from dyna_sim.agent.search import Search
+from dyna_sim.agent.backups import expectation
+from dyna_sim.agent.bonus import Staleness
+from dyna_sim.agent.parts import NO_STATE, Experience
 from dyna_sim.compiling import part
-from dyna_sim.settings import Settings
 from dyna_sim.streams import Stream
-
-NO_STATE = -1
 
 
 class Backup(NamedTuple):
@@ -26,6 +20,8 @@ class Backup(NamedTuple):
     next_state: int
     bonus: float
     error: float
+    successors: int
+    """Each costs one `costs.backup`."""
     upkeep: int
     """Units of search bookkeeping that it took."""
 
@@ -37,17 +33,24 @@ class Dyna(NamedTuple):
     model: Any
     search: Any
     bonus: Staleness
+    memory: Any
+    backups: Any
+    is_direct: int
+    discount: float
     actions: int
     preferences: NDArray[np.float64]
     """Room for the row that the policy acts on."""
 
     def act(self, state: int, step: int, stream: Stream) -> int:
+        self.weigh(state, step)
+        return self.policy.choose(self.preferences, stream)
+
+    def weigh(self, state: int, step: int) -> None:
         for action in range(self.actions):
             self.preferences[action] = self.learner.preference(state, action)
         if self.bonus.in_choice:
             for action in range(self.actions):
                 self.preferences[action] += self.bonus.of(state, action, step)
-        return self.policy.choose(self.preferences, stream)
 
     def learn(self, experience: Experience, step: int) -> tuple[float, int]:
         """Takes in the real experience of a step. Returns the error, and the units of upkeep."""
@@ -55,53 +58,43 @@ class Dyna(NamedTuple):
         self.remember(experience)
         self.bonus.note(state, action, step)
         target = self.learner.target(reward, next_state, terminal)
-        return self.learner.learn(state, action, target, self.model.visits(state, action)), 0
+        if self.is_direct:
+            error = self.learner.learn(state, action, target, self.model.visits(state, action))
+        else:
+            error = self.learner.error(state, action, target)
+        return error, self.search.observe(self, experience, step)
 
     def remember(self, experience: Experience) -> None:
-        is_new = self.model.visits(experience.state, experience.action) == 0
+        state, action = experience.state, experience.action
+        if self.model.visits(state, action) == 0:
+            self.memory.admit(state, action, self.model, self.search)
+            self.search.add(state, action)
+        else:
+            self.memory.refresh(state, action)
         self.model.observe(experience)
-        if is_new:
-            self.search.add(experience.state, experience.action)
+
+    def expected_target(self, state: int, action: int, step: int) -> float:
+        """What an expected backup of a known pair would move towards."""
+        bonus = self.bonus.of(state, action, step) if self.bonus.in_backup else 0.0
+        return expectation(self.model, self.learner, state, action, bonus)[0]
 
     def back_up(self, step: int, stream: Stream) -> Backup:
         """Learns from one hypothetical experience."""
         state, action = self.search.pick(self, step, stream)
         visits = self.model.visits(state, action)
-        reward, next_state, terminal, bonus, error = math.nan, NO_STATE, False, 0.0, 0.0
+        reward, next_state, terminal, bonus, error, successors = math.nan, NO_STATE, False, 0.0, 0.0, 1
         is_known = not self.search.picks_untried() or visits > 0
         if is_known or self.search.imagines_untried():
-            if is_known:
-                reward, next_state, terminal = self.model.sample(state, action, stream)
-            else:
-                reward, next_state = 0.0, state
-            paid = reward
+            added = -0.0  # adding this, unlike 0.0, compiles to nothing
             if self.bonus.in_backup:
-                bonus = self.bonus.of(state, action, step)
-                paid += bonus
-            target = self.learner.target(paid, next_state, terminal)
+                added = bonus = self.bonus.of(state, action, step)
+            if is_known:
+                imagined = self.backups.imagine(self, state, action, added, stream)
+                target, reward, next_state, terminal, successors = imagined
+            else:
+                target, reward, next_state = self.learner.target(bonus, state, False), 0.0, state
             error = self.learner.learn(state, action, target, visits)
-        return Backup(state, action, reward, next_state, bonus, error, 0)
-
-
-class AgentSettings(Settings):
-    """The `[agent]` table, once its preset has been laid underneath."""
-
-    preset: str
-    learner: Learner
-    policy: Policy
-    model: Model
-    search: Search
-    bonus: Bonus = Bonus()
-
-    @property
-    def kinds(self) -> tuple[Any, ...]:
-        return self.learner.kind, self.policy.kind, self.model.kind, self.search.kind
-
-    @property
-    def discount(self) -> float:
-        """The learner's. One that has none looks only at the next reward."""
-        return getattr(self.learner, "discount", 0.0)
-
-    def build(self, shape: Shape) -> Dyna:
-        parts = self.learner, self.policy, self.model, self.search, self.bonus
-        return Dyna._make([*(each.build(shape) for each in parts), shape.actions, np.empty(shape.actions)])
+        upkeep = self.search.follow(
+            self, Experience(state, action, reward, next_state, terminal), step, stream
+        )
+        return Backup(state, action, reward, next_state, bonus, error, successors, upkeep)

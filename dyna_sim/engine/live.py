@@ -105,6 +105,13 @@ class LiveRun:
         return frame.astype(dict.fromkeys(keys, "int64")).sort_values(keys, ignore_index=True)
 
     @property
+    def queue(self) -> pd.DataFrame:
+        """The pairs that wait for a backup, the most urgent first. Empty if the search keeps no queue."""
+        frame = pd.DataFrame(self._present().player.agent.search.queue())
+        frame = frame.astype({"state": "int64", "action": "int64", "priority": "float64"})
+        return frame.sort_values("priority", ascending=False, kind="stable", ignore_index=True)
+
+    @property
     def random(self) -> np.random.Generator:
         """The calling process's own generator, keyed by the seed, the run and its name."""
         name = self._caller()

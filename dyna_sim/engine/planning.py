@@ -43,11 +43,12 @@ class Planning(NamedTuple):
         credit, debt, at = tally["credit"] + time, tally["debt"], tally["next_cost"]
         step, quota = tally["steps"], tally["quota"]
         limit = min(cap, len(self.costs) - at) if self.is_random else cap
-        made = upkeep = 0
+        made = upkeep = further = 0
         is_short = is_dry = False
-        while made < limit and made + upkeep < quota:
+        while made < limit and made + upkeep + further < quota:
             is_dry = agent.search.is_dry()
-            price = debt if is_dry else debt + self.costs[at if self.is_random else 0]
+            cost = self.costs[at if self.is_random else 0]
+            price = debt if is_dry else debt + cost
             if price > credit:
                 is_short, is_dry = True, False
                 break
@@ -56,13 +57,14 @@ class Planning(NamedTuple):
                 break
             backup = agent.back_up(step, self.stream)
             made, upkeep, at = made + 1, upkeep + backup.upkeep, at + int(self.is_random)
-            debt = backup.upkeep * self.upkeep
+            further += backup.successors - 1
+            debt = backup.upkeep * self.upkeep + (backup.successors - 1) * cost
             if self.is_logged:
                 pooled = tally["stretch_used"] + time - credit
                 pages.log_backup(tally, backup, stretch["start"] - -pooled // stretch["cores"])
         tally["debt"], tally["next_cost"], tally["dry"] = debt, at, is_dry
         tally["upkeep"] += upkeep
-        tally["quota"] = quota - made - upkeep
+        tally["quota"] = quota - made - upkeep - further
         # Time left over goes into the next backup only if that was begun.
         used = time if is_short else max(time - credit, 0)
         tally["credit"] = 0 if is_dry else credit - (time - used)
@@ -71,6 +73,7 @@ class Planning(NamedTuple):
     def charge(self, tally: Any, upkeep: int) -> None:
         tally["upkeep"] += upkeep
         tally["debt"] += upkeep * self.upkeep
+        tally["quota"] -= upkeep
 
     def discard(self, tally: Any) -> None:
         """Loses the backup under way. Upkeep that has been paid stays paid."""

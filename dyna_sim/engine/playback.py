@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dyna_sim.agent.dyna import Dyna
+from dyna_sim.agent.own_parts import blame
 from dyna_sim.agent.parts import Shape
 from dyna_sim.compiling import Constant, kernel
 from dyna_sim.engine import player as status
@@ -46,7 +48,7 @@ class Batch:
         self.shape = Shape(self.first_phase.states, Constant(self.first_phase.actions))
         episode_steps = setup.world.max_episode_steps or NEVER
         self.limits = Limits(stop.last_step, stop.steps is None, stop.episodes or NEVER, episode_steps, QUOTA)
-        purposes = "world", "actor", "planner"
+        purposes = "world", "actor", "planner", "eviction"
         self.streams = np.column_stack([stream_states(setup.seed, runs, each) for each in purposes])
         self.looks = [kind(setup) for kind in LOOKS if kind.frame in log]
         self._phases: dict[Phase, Phase] = {}
@@ -101,11 +103,11 @@ class Playback:
             self._draw_costs(backup, costs)
         else:
             costs = np.array([backup])
-        agent = setup.agent.build(batch.shape)
+        agent = setup.agent.build(batch.shape, Stream(streams[3:]))
         self.player = Player(
-            taught(agent, setup.world) if setup.agent.model.prior == "world" else agent,
+            self._taught(agent) if setup.agent.model.prior == "world" else agent,
             Planning(
-                Stream(streams[2:]),
+                Stream(streams[2:3]),
                 costs,
                 Constant(isinstance(backup, RandomCost)),
                 Constant("backups" in batch.journal.log),
@@ -124,10 +126,20 @@ class Playback:
         if batch.snapshots[:1] == [0]:
             self._look()
 
+    def _taught(self, agent: Dyna) -> Dyna:
+        try:
+            return taught(agent, self.batch.setup.world)
+        except Exception as error:
+            raise self.failure(0, blame(self.batch.setup.agent, error)) from None
+
     def play(self, tape: NDArray[np.void]) -> None:
         """Plays these rows, or as many of them as the run lasts."""
         while not self.ended:
-            reason = self._play(self.player, self.phase.dynamics, tape)
+            try:
+                reason = self._play(self.player, self.phase.dynamics, tape)
+            except Exception as error:
+                cause = blame(self.batch.setup.agent, error)
+                raise self.failure(self.tally["last_step_time"], cause) from None
             if self.batch.cancelled.is_set():
                 raise Cancelled
             if reason == status.PLAYED:
@@ -141,6 +153,7 @@ class Playback:
                 raise self.failure(now, "the values have diverged; lower the step size or the discount")
             else:
                 self.ended = reason == status.ENDED
+                self.tally["model_size"] = self.player.agent.memory.size[0]
                 self._look()
 
     def failure(self, time: int, cause: str) -> RunError:

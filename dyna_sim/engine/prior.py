@@ -55,4 +55,5 @@ def _teach(agent: Any, lessons: Lessons, begin: int) -> int:
                 first -= 1
             if first < at:
                 agent.model.reweigh(state, action, outcomes[first : at + 1], lessons.chances[first : at + 1])
+            agent.search.foresee(agent, state, action)
     return len(pairs)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dyna_sim.agent.dyna import NO_STATE
+from dyna_sim.agent.parts import NO_STATE
 from dyna_sim.durations import SECOND
 from dyna_sim.engine.journal import Journal
 from dyna_sim.engine.playback import Batch

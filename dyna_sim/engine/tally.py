@@ -15,6 +15,7 @@ _WHOLE = [
     "episodes",
     "backups",
     "upkeep",
+    "model_size",
     "missed_ticks",
     "time",
     "actor_time",

@@ -27,6 +27,7 @@ COLUMNS = {
         idle_time=_REAL,
         missed_ticks=_WHOLE,
         upkeep=_WHOLE,
+        model_size=_WHOLE,
         stopped_by=CATEGORY,
     ),
     "progress": _frame(step=_WHOLE, time=_REAL, episodes=_WHOLE, reward=_REAL, backups=_WHOLE),

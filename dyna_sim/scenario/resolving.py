@@ -7,14 +7,17 @@ from typing import Any
 import pyarrow as pa
 from pydantic import TypeAdapter
 
-from dyna_sim.agent.dyna import AgentSettings
+from dyna_sim.agent.parts import ROLES
 from dyna_sim.agent.presets import DEFAULT_PRESET, PRESETS, world_defaults
+from dyna_sim.agent.search import SEARCHES
+from dyna_sim.agent.settings import AgentSettings
 from dyna_sim.errors import suggest
 from dyna_sim.scenario.layers import Table, as_written, lay_over
 from dyna_sim.scenario.messages import explained
 from dyna_sim.scenario.setup import Arm, Setup
 from dyna_sim.scenario.sweeps import Cell, swept_column
 from dyna_sim.settings import KeyProblem
+from dyna_sim.user_code import UserCode
 
 _ADAPTERS: dict[str, TypeAdapter[Any]] = {}
 
@@ -38,7 +41,8 @@ class Resolver:
         setups = []
         for table, stack, place in zip(tables, layers, places, strict=True):
             with explained(place, "agent"):
-                agent = self._agent([layer["agent"] for layer in stack if layer.get("agent") is not None])
+                written = [layer["agent"] for layer in stack if layer.get("agent") is not None]
+                agent = self._agent(written, stochastic, self._plans(table, place))
             setups.append(self.setup({"stop": {}} | table | {"agent": agent}, place))
         return with_columns(cells, setups)
 
@@ -71,21 +75,41 @@ class Resolver:
                 self._validated[key] = _ADAPTERS[name].validate_python(value, context={"folder": self.folder})
         return self._validated[key]
 
-    def _agent(self, layers: list[Any]) -> Any:
+    def _plans(self, table: Table, place: str | None) -> bool:
+        schedule = self._section("schedule", table.get("schedule", {}), place)
+        return schedule.backups_per_cycle != 0 and getattr(schedule, "budget", None) != 0
+
+    def _agent(self, layers: list[Any], stochastic: bool, plans: bool) -> Any:
         for layer in layers:
             if not isinstance(layer, dict):
                 raise KeyProblem("preset", f'is where a name goes, as in agent = {{ preset = "{layer}" }}')
-        preset = self._merged(layers, None).get("preset", DEFAULT_PRESET)
+        written = self._merged(layers, None)
+        preset = written.get("preset", DEFAULT_PRESET)
         if not isinstance(preset, str) or preset not in PRESETS:
             raise KeyProblem("preset", f"unknown preset {preset!r}. {suggest(preset, PRESETS)}")
         following = {
             "learner": {"step_decay": self.defaults["learner.step_decay"]},
             "model": {"kind": self.defaults["model.kind"]},
         }
-        agent = self._merged([PRESETS[preset], following, *layers, {"preset": preset}], AgentSettings)
+        kinds = {role: written[role].get("kind") for role in ROLES if isinstance(written.get(role), dict)}
+        suited = self._suited(kinds.get("search"), stochastic) if plans else {}
+        own_keys = suited.pop("search", {})
+        under = self._merged([PRESETS[preset], following, suited], AgentSettings)
+        # A user's own part keeps its own defaults.
+        under = {key: table for key, table in under.items() if not UserCode.is_reference(kinds.get(key))}
+        agent = self._merged([under, *layers, {"preset": preset}], AgentSettings)
+        if own_keys:
+            agent["search"] = own_keys | agent["search"]
         if isinstance(agent.get("model"), dict) and agent["model"].get("kind") == "counts":
             agent["model"] = {"forget": self.defaults["model.forget"]} | agent["model"]
         return agent
+
+    def _suited(self, search: Any, stochastic: bool) -> Table:
+        try:
+            kind: Any = SEARCHES.find(search, self.folder)
+        except ValueError:  # none is named, or validation will report it
+            return {}
+        return kind.suited(stochastic)
 
 
 class _Identity:

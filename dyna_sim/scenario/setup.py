@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from dyna_sim.agent.dyna import AgentSettings
+from dyna_sim.agent.settings import AgentSettings
 from dyna_sim.settings import Count, KeyProblem, PositiveCount, Settings
 from dyna_sim.timing.changes import Trigger
 from dyna_sim.timing.costs import Costs
@@ -49,7 +49,9 @@ class Setup(Settings):
             Trigger(change.at_time is None, change.after_step or change.at_time or 0, change.period)
             for change in self.world.changes
         )
-        return Timing(self.costs, self.schedule, self.stop, self.load, triggers, self.agent.search.queues)
+        return Timing(
+            self.costs, self.schedule, self.stop, self.load, triggers, self.agent.has_uneven_backups
+        )
 
     @property
     def shares_timeline(self) -> bool:

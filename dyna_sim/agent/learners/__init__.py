@@ -3,8 +3,12 @@
 from typing import Annotated
 
 from dyna_sim.agent.learners.actor_critic import ActorCritic
+from dyna_sim.agent.learners.comparison import Comparison
+from dyna_sim.agent.learners.policy_only import PolicyOnly
 from dyna_sim.agent.learners.q import QLearning
 from dyna_sim.agent.parts import LearnerSettings
 from dyna_sim.settings import Kinds
 
-Learner = Annotated[LearnerSettings, Kinds(QLearning, ActorCritic, extends=LearnerSettings)]
+Learner = Annotated[
+    LearnerSettings, Kinds(QLearning, ActorCritic, Comparison, PolicyOnly, extends=LearnerSettings)
+]

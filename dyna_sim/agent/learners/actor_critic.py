@@ -39,6 +39,8 @@ class ActorCriticTables(NamedTuple):
 
 
 class ActorCritic(TableLearner):
+    has_action_values = False
+
     kind: Literal["actor-critic"] = "actor-critic"
     policy_step: NonNegative = 10.0
 

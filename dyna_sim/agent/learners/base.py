@@ -25,10 +25,9 @@ class StepSize(NamedTuple):
         return self.first / (math.sqrt(count) if self.decay == 0.5 else count**self.decay)
 
 
-class TableLearner(LearnerSettings):
+class SteppingLearner(LearnerSettings):
     step_size: Share = 0.5
     step_decay: Share = 0.0
-    discount: Share = 0.95
     initial: Number = 0.0
 
     def steps(self) -> StepSize:
@@ -36,3 +35,7 @@ class TableLearner(LearnerSettings):
 
     def table(self, size: int) -> NDArray[np.float64]:
         return np.full(size, self.initial) if self.initial else blank(size)
+
+
+class TableLearner(SteppingLearner):
+    discount: Share = 0.95

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from dyna_sim.agent.chains import NoChains, chains
 from dyna_sim.agent.parts import Experience, ModelSettings, Shape, model_part
 from dyna_sim.agent.tables import blank
 from dyna_sim.settings import Positive, Share
@@ -31,8 +32,11 @@ class CountedOutcomes(NamedTuple):
     pairs: NDArray[np.void]
     pool: NDArray[np.void]
     used: NDArray[np.int64]
+    """And after it, the first of a list of dropped outcomes, whose places are used again."""
     kept: float
     prior_visits: float
+    arrivals: Any = NoChains()
+    """For each state, a chain of the outcomes that lead to it."""
 
     def observe(self, experience: Experience) -> None:
         pair = self.pairs[experience.state, experience.action]
@@ -49,12 +53,29 @@ class CountedOutcomes(NamedTuple):
         outcome["reward"] += (experience.reward - outcome["reward"]) / outcome["count"]
 
     def link(self, experience: Experience) -> int:
-        self.used[0] += 1
-        pair, outcome = self.pairs[experience.state, experience.action], self.pool[self.used[0]]
+        at = self.used[1]
+        if at:
+            self.used[1] = self.pool[at]["link"]
+        else:
+            at = self.used[0] = self.used[0] + 1
+        pair, outcome = self.pairs[experience.state, experience.action], self.pool[at]
         outcome["state"], outcome["action"] = experience.state, experience.action
         outcome["next_state"], outcome["terminal"] = experience.next_state, experience.terminal
-        outcome["link"], pair["first"] = pair["first"], self.used[0]
-        return self.used[0]
+        outcome["link"], pair["first"] = pair["first"], at
+        if not experience.terminal:
+            self.arrivals.push(experience.next_state, at)
+        return at
+
+    def drop(self, state: int, action: int) -> None:
+        pair = self.pairs[state, action]
+        while pair["first"]:
+            at = pair["first"]
+            outcome = self.pool[at]
+            if not outcome["terminal"]:
+                self.arrivals.pull(outcome["next_state"], at)
+            pair["first"], outcome["link"], self.used[1] = outcome["link"], self.used[1], at
+            outcome["count"] = outcome["reward"] = 0.0
+        pair["count"] = 0.0
 
     def reweigh(self, state: int, action: int, outcomes: Any, chances: Any) -> None:
         pair = self.pairs[state, action]
@@ -84,11 +105,27 @@ class CountedOutcomes(NamedTuple):
                 outcome = self.pool[outcome["link"]]
         return outcome["reward"], outcome["next_state"], outcome["terminal"]
 
+    def branch(self, state: int, action: int, cursor: int) -> tuple[float, float, int, bool, int]:
+        pair = self.pairs[state, action]
+        outcome = self.pool[cursor if cursor else pair["first"]]
+        chance = outcome["count"] / pair["count"]
+        return chance, outcome["reward"], outcome["next_state"], outcome["terminal"], outcome["link"]
+
+    def first_predecessor(self, state: int) -> int:
+        return self.arrivals.first[state]
+
+    def predecessor(self, cursor: int) -> tuple[int, int, int]:
+        return self.pool[cursor]["state"], self.pool[cursor]["action"], self.arrivals.after[cursor]
+
+    def with_predecessors(self, shape: Shape) -> Self:
+        return self._replace(arrivals=chains(shape.states, len(self.pool)))
+
     def room(self) -> int:
         return len(self.pool) - 1 - self.used[0]
 
     def grown(self) -> Self:
-        return self._replace(pool=np.concatenate([self.pool, np.zeros_like(self.pool)], dtype=_OUTCOME))
+        pool = np.concatenate([self.pool, np.zeros_like(self.pool)], dtype=_OUTCOME)
+        return self._replace(pool=pool, arrivals=self.arrivals.doubled())
 
     def outcomes(self) -> dict[str, Any]:
         met = self.pool[self.pool["count"] > 0]
@@ -105,5 +142,5 @@ class Counts(ModelSettings):
     def build(self, shape: Shape) -> CountedOutcomes:
         pool = np.zeros(1024, _OUTCOME)
         return CountedOutcomes(
-            blank(shape, _PAIR), pool, np.zeros(1, np.int64), 1 - self.forget, self.prior_visits
+            blank(shape, _PAIR), pool, np.zeros(2, np.int64), 1 - self.forget, self.prior_visits
         )

@@ -1,4 +1,4 @@
-"""Backs up a pair drawn evenly from those that have been tried."""
+"""Backs up a pair drawn evenly from those that have been tried, or each of them in turn."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.parts import SearchSettings, Shape, search_part
+from dyna_sim.compiling import Constant
 from dyna_sim.streams import Stream
 
 _PAIR = np.dtype([("state", "u4"), ("action", "u4")], align=True)
@@ -15,14 +16,27 @@ _PAIR = np.dtype([("state", "u4"), ("action", "u4")], align=True)
 class TriedPairs(NamedTuple):
     pairs: NDArray[np.void]
     size: NDArray[np.int64]
+    """And after it, whose turn is next."""
+    places: NDArray[np.uint32]
+    in_turn: int
 
     def add(self, state: int, action: int) -> None:
         pair = self.pairs[self.size[0]]
         pair["state"], pair["action"] = state, action
+        self.places[state, action] = self.size[0]
         self.size[0] += 1
 
+    def remove(self, state: int, action: int) -> None:
+        self.size[0] -= 1
+        last, place = self.pairs[self.size[0]], self.places[state, action]
+        self.pairs[place], self.places[last["state"], last["action"]] = last, place
+
     def pick(self, agent: Any, step: int, stream: Stream) -> tuple[int, int]:
-        pair = self.pairs[stream.below(self.size[0])]
+        if self.in_turn:
+            turn = self.size[1] if self.size[1] < self.size[0] else 0
+            pair, self.size[1] = self.pairs[turn], turn + 1
+        else:
+            pair = self.pairs[stream.below(self.size[0])]
         return pair["state"], pair["action"]
 
     def picks_untried(self) -> bool:
@@ -31,6 +45,8 @@ class TriedPairs(NamedTuple):
 
 class Pairs(SearchSettings):
     kind: Literal["pairs"] = "pairs"
+    order: Literal["random", "cycle"] = "random"
 
     def build(self, shape: Shape) -> TriedPairs:
-        return TriedPairs(np.empty(shape.pairs, _PAIR), np.zeros(1, np.int64))
+        pairs, places = np.empty(shape.pairs, _PAIR), np.empty(shape, np.uint32)
+        return TriedPairs(pairs, np.zeros(2, np.int64), places, Constant(self.order == "cycle"))

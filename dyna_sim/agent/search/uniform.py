@@ -18,6 +18,7 @@ class VisitedStates(NamedTuple):
     rule: int
     actions: int
     states: NDArray[np.uint32]
+    places: NDArray[np.uint32]
     size: NDArray[np.int64]
     counts: NDArray[np.uint16]
     tried: NDArray[np.uint16]
@@ -25,10 +26,21 @@ class VisitedStates(NamedTuple):
 
     def add(self, state: int, action: int) -> None:
         if self.counts[state] == 0:
-            self.states[self.size[0]] = state
+            self.states[self.size[0]], self.places[state] = state, self.size[0]
             self.size[0] += 1
         self.tried[state * self.actions + self.counts[state]] = action
         self.counts[state] += 1
+
+    def remove(self, state: int, action: int) -> None:
+        self.counts[state] -= 1
+        row = place = state * self.actions
+        while self.tried[place] != action:
+            place += 1
+        self.tried[place] = self.tried[row + self.counts[state]]
+        if self.counts[state] == 0:
+            self.size[0] -= 1
+            last = self.states[self.size[0]]
+            self.states[self.places[state]], self.places[last] = last, self.places[state]
 
     def pick(self, agent: Any, step: int, stream: Stream) -> tuple[int, int]:
         state = self.states[stream.below(self.size[0])]
@@ -50,8 +62,8 @@ class Uniform(SearchSettings):
     actions: Literal["tried", "any", "policy"] = "tried"
 
     def build(self, shape: Shape) -> VisitedStates:
-        states = np.empty(shape.states, np.uint32)
+        states = np.empty(shape.states, np.uint32), np.empty(shape.states, np.uint32)
         tried = np.zeros(shape.states, np.uint16), np.empty(shape.pairs, np.uint16)
         return VisitedStates(
-            Constant(_RULES[self.actions]), shape.actions, states, np.zeros(1, np.int64), *tried
+            Constant(_RULES[self.actions]), shape.actions, *states, np.zeros(1, np.int64), *tried
         )
