@@ -21,6 +21,7 @@ _HOMES = {
     "Table": "worlds.table",
     "Gymnasium": "worlds.gymnasium_tables",
     "Hanoi": "worlds.hanoi",
+    "RandomTask": "worlds.random_task",
     "QLearning": "agent.learners.q",
     "ActorCritic": "agent.learners.actor_critic",
     "Comparison": "agent.learners.comparison",

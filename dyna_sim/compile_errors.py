@@ -24,7 +24,7 @@ def short_error(classes: list[type], error: Exception, libraries: tuple[str, ...
     if "No definition for lowering" in cause:
         cause = "a part's fields cannot be assigned to; keep what changes in an array"
     elif own is None:
-        cause = f"check each method's arguments, and what it returns. Numba says: {cause}"
+        cause = "a method takes the wrong arguments, or does not return what it should; try ds.check_part"
     names = " or ".join(dict.fromkeys(cls.__name__ for cls in classes))
     message = f"cannot compile {names}: {shorten(cause, 300)}"
     if own:

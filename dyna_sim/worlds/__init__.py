@@ -7,6 +7,7 @@ from dyna_sim.worlds.base import WorldSettings
 from dyna_sim.worlds.gymnasium_tables import Gymnasium
 from dyna_sim.worlds.hanoi import Hanoi
 from dyna_sim.worlds.maze import Maze
+from dyna_sim.worlds.random_task import RandomTask
 from dyna_sim.worlds.table import Table
 
-World = Annotated[WorldSettings, Kinds(Maze, Table, Gymnasium, Hanoi)]
+World = Annotated[WorldSettings, Kinds(Maze, Table, Gymnasium, Hanoi, RandomTask)]

@@ -43,11 +43,11 @@ class NaiveRun:
         self.steps, self.backups = [], []
         self.streams = {
             name: Stream(stream_states(setup.seed, range(run, run + 1), name))
-            for name in ("world", "actor", "planner")
+            for name in ("world", "actor", "planner", "eviction")
         }
         self.costs = {name: self.draws(name, cost) for name, cost in setup.costs if name != "upkeep"}
         self.phase = setup.world.first_phase()
-        self.agent = setup.agent.build(Shape(self.phase.states, self.phase.actions))
+        self.agent = setup.agent.build(Shape(self.phase.states, self.phase.actions), self.streams["eviction"])
         self.claims, self.holder, self.charged_until, self.version = [], None, 0, 0
         self.thought = Claim("planner", LAST)
         self.spare = getattr(self.schedule, "extra_cores", 0) or getattr(self.schedule, "cores", 0)
