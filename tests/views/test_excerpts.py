@@ -29,12 +29,14 @@ def test_snapshots_at_chosen_steps_equal_the_regular_ones(result):
 
 
 def test_the_model_is_wrong_only_where_the_wall_moved(result):
-    errors = result.replay("Dyna-Q+", log=["model_errors"], snapshots_at=[0, 999, 1001]).model_errors
-    assert not errors.query("step == 999")[["distance", "reward_error"]].any(axis=None)
-    wrong = errors.query("step == 1001 and distance > 0")
+    replay = result.replay("Dyna-Q+", log=["model_errors", "steps"], snapshots_at=[0, 999, 1001])
+    assert not replay.model_errors.query("step == 999")[["distance", "reward_error"]].any(axis=None)
+    last_tried = replay.steps.query("step <= 1001").groupby(["state", "action"])["step"].max()
     into_either_gap = {(44, 0), (26, 1), (36, 0), (18, 1)}
-    assert {(44, 0)} <= set(zip(wrong["state"], wrong["action"], strict=True)) <= into_either_gap | {(35, 0)}
-    assert set(wrong["distance"]) == {1}
+    stale = into_either_gap & set(last_tried.index[last_tried <= 1000])
+    wrong = replay.model_errors.query("step == 1001 and distance > 0").set_index(["state", "action"])
+    assert stale
+    assert wrong["distance"].to_dict() == dict.fromkeys(stale, 1)
 
 
 def test_one_remembered_outcome_of_a_slippery_move_misses_the_others():
