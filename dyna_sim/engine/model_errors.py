@@ -6,6 +6,7 @@ import numpy as np
 
 from dyna_sim.engine.tally import NEVER
 from dyna_sim.scenario.setup import Setup
+from dyna_sim.worlds.maps import GOAL, PIT, WALL, cells_of
 
 
 class ModelErrors:
@@ -17,6 +18,9 @@ class ModelErrors:
     def take(self, playback: Any) -> dict[str, Any]:
         """`distance` is the total variation between the two distributions of what comes next."""
         model, world = playback.player.agent.model.outcomes(), playback.phase.transitions
+        if text := playback.phase.map:  # the world has no outcomes from a cell that has since closed
+            is_open = ~np.isin(cells_of(text).ravel()[model["state"]], (WALL, GOAL, PIT))
+            model = {name: column[is_open] for name, column in model.items()}
         believed = model["state"].astype(np.int64) * world.actions + model["action"]
         pairs = np.unique(believed)
         known = np.isin(world.pair, pairs)

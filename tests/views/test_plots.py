@@ -63,7 +63,9 @@ def test_the_timeline_has_the_planner_where_the_costs_put_it(pair):
     ax = draw(pair, "timeline", "serial", steps=(1, 2))
     lane = [label.get_text() for label in ax.get_yticklabels()].index("planner")
     boxes = [path.get_extents() for each in ax.collections for path in each.get_paths()]
-    assert [(box.x0, box.x1) for box in boxes if box.containsy(lane)] == pytest.approx([(13, 28), (41, 56)])
+    assert [x for box in boxes if box.containsy(lane) for x in box.intervalx] == pytest.approx(
+        [13, 28, 41, 56]
+    )
     assert ax.get_xlabel() == "simulated time (ms)"
 
 
@@ -95,7 +97,7 @@ def test_the_model_is_drawn_wrong_only_beside_the_walls_that_moved(pair):
     assert not draw(pair, "model_errors", "serial", step=149).images[0].get_array().any()
     wrong = arrows(draw(pair, "model_errors", "serial", step=151))
     assert wrong
-    assert all(row == 1 or (row, action) in [(0, 1), (2, 0)] for row, _, action in wrong)
+    assert all((row, action) in [(0, 1), (2, 0)] for row, _, action in wrong)
 
 
 def test_a_sweep_and_its_best_follow_the_runs(swept):

@@ -29,7 +29,7 @@ def browser():
 def open_report(browser, tmp_path):
     """Every page that a test opens must log no error and ask for nothing but itself."""
     page, path, complaints, requests = browser.new_page(), tmp_path / "report.html", [], []
-    page.on("console", lambda message: complaints.append(message.text))
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
     page.on("pageerror", complaints.append)
     page.on("request", lambda request: requests.append(request.url))
 

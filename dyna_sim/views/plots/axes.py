@@ -56,7 +56,7 @@ def plain(text: object, width: int = 60, lines: int = 3) -> str:
 
 def dress(ax: Axes, title: str, notes: Sequence[str], x: str = "", y: str = "", grid: Any = "y") -> Axes:
     note = plain("; ".join(filter(None, notes)), round(_inches(ax) * 10))
-    pad = 8 + 11 * len(note.splitlines())
+    pad = 7 + 13 * len(note.splitlines())
     ax.set_title(plain(title, round(_inches(ax) * 8)), loc="left", size=11, weight="bold", color=INK, pad=pad)
     ax.annotate(note, (0, 1), (0, 6), "axes fraction", "offset points", size=8.5, color=MUTED, va="bottom")
     ax.set_xlabel(plain(x), color=INK, size=9.5)
