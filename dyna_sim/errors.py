@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class ScenarioError(ValueError):
@@ -10,6 +11,9 @@ class ScenarioError(ValueError):
 
 class RunError(RuntimeError):
     """A run that could not go on. The message names the arm, the run and the simulated time."""
+
+    result: Any = None
+    """The runs of the study that had finished, if any."""
 
 
 def suggest(word: object, known: Iterable[str]) -> str:

@@ -1,20 +1,20 @@
 """Runs a scenario."""
 
 import re
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from tqdm.auto import tqdm
 
 from dyna_sim.engine.forecast import refuse_what_cannot_fit
-from dyna_sim.engine.tasks import Assignment, Workshop
+from dyna_sim.engine.tasks import Assignment, Tables, Workshop
 from dyna_sim.engine.workers import Finish, work_through
-from dyna_sim.errors import ScenarioError
+from dyna_sim.errors import RunError, ScenarioError
+from dyna_sim.memory import Growth
 from dyna_sim.results import storage
 from dyna_sim.results.frames import in_memory, on_disk
 from dyna_sim.results.manifest import Manifest
@@ -25,6 +25,9 @@ from dyna_sim.scenario.messages import explained
 from dyna_sim.scenario.scenario import Scenario, as_scenario, frames_to_log
 from dyna_sim.scenario.setup import Arm, Excerpt, Setup
 from dyna_sim.settings import KeyProblem
+
+Place = tuple[int, int]
+"""The arm number and the run at which a part begins."""
 
 
 def run(
@@ -42,7 +45,7 @@ def run(
     jobs: how many cores to use; by default all.
     progress: whether to show a bar; by default on a terminal or in a notebook, once a study takes a while.
     overwrite: whether to replace another result in `out`.
-    dask: a `distributed.Client`, or a scheduler's address, to do the work.
+    dask: a `distributed.Client`, a cluster, or a scheduler's address, to do the work.
     """
     scenario = as_scenario(scenario)
     if jobs is not None and (not isinstance(jobs, int) or (jobs < 1 and jobs != -1)):
@@ -51,17 +54,40 @@ def run(
     replayer = partial(replay, arms=scenario.arms)
     work = partial(_work, scenario, jobs=jobs, progress=progress, dask=dask)
     if out is None:
-        missing = _missing(scenario, {}, None)
-        parts = sorted(work(missing, dict), key=lambda part: part[0])
-        return Result(manifest, in_memory([tables for _, tables in parts]), replayer)
+        parts: dict[Place, Tables] = {}
+        growth = Growth("save the result with out=")
+
+        def held() -> Result:
+            return Result(manifest, in_memory([parts[place] for place in sorted(parts)]), replayer)
+
+        with _offering(lambda: held() if parts else None), closing(work({}, None, dict)) as finished:
+            for place, tables in finished:
+                parts[place] = tables
+                for name, table in tables.items():
+                    growth.add(name, table.nbytes)
+        return held()
     folder = Path(out).expanduser()
     if not folder.exists():
         _missing(scenario, {}, folder.resolve())  # so that a refusal leaves no folder behind
     with storage.writing(folder, manifest, overwrite) as store:
-        with closing(work(_missing(scenario, store.finished_runs(), folder), storage.encode)) as finished:
-            for (arm, first_run), files in finished:
-                store.add(arm, first_run, files)
-        return Result(manifest, on_disk(folder, manifest), replayer, folder)
+
+        def saved() -> Result:
+            return Result(manifest, on_disk(folder, manifest), replayer, folder)
+
+        finished = work(store.finished_runs(), folder, storage.encode)
+        with _offering(lambda: None if store.is_empty else saved()), closing(finished):
+            for place, files in finished:
+                store.add(*place, files)
+        return saved()
+
+
+@contextmanager
+def _offering(finished: Callable[[], Result | None]) -> Iterator[None]:
+    try:
+        yield
+    except RunError as error:
+        error.result = finished()
+        raise
 
 
 def default_folder(scenario: Scenario) -> Path:
@@ -69,38 +95,42 @@ def default_folder(scenario: Scenario) -> Path:
     return Path("results", f"{name}-{manifest_of(scenario).hash[:10]}")
 
 
-def _missing(scenario: Scenario, finished: dict[str, list[int]], folder: Path | None) -> list[Assignment]:
+def _missing(scenario: Scenario, finished: dict[str, list[range]], folder: Path | None) -> list[Assignment]:
     missing = [
         Assignment(arm, runs)
         for arm in scenario.arms
-        for runs in _gaps(sorted(finished.get(arm.label, [])), scenario.runs)
+        for runs in _gaps(finished.get(arm.label, []), scenario.runs)
     ]
     refuse_what_cannot_fit([(arm, len(runs)) for arm, runs in missing], scenario.log, folder)
     return missing
 
 
-def _gaps(finished: list[int], runs: int) -> Iterator[range]:
-    bounds = [-1, *(run for run in finished if run < runs), runs]
-    return (range(a + 1, b) for a, b in pairwise(bounds) if b > a + 1)
+def _gaps(finished: list[range], runs: int) -> Iterator[range]:
+    start = 0
+    for span in [*sorted(finished, key=lambda span: span.start), range(runs, runs)]:
+        if gap := range(start, min(span.start, runs)):
+            yield gap
+        start = max(start, span.stop)
 
 
 def _work(
     scenario: Scenario,
-    missing: list[Assignment],
+    finished: dict[str, list[range]],
+    folder: Path | None,
     finish: Finish,
     jobs: int | None,
     progress: bool | None,
     dask: Any,
-) -> Generator[tuple[tuple[int, int], Any], None, None]:
-    """Yields each part with the arm number and run at which it begins."""
-    total = len(scenario.arms) * scenario.runs
+) -> Generator[tuple[Place, Any], None, None]:
+    """Makes the runs that are not finished, and yields each part with its place."""
+    missing, total = _missing(scenario, finished, folder), len(scenario.arms) * scenario.runs
     done = total - sum(len(runs) for _, runs in missing)
     shown = {"disable": None, "delay": 1} if progress is None else {"disable": not progress}
     with (
         tqdm(total=total, initial=done, unit="run", desc=scenario.name, **shown) as bar,
-        closing(work_through(missing, scenario.log, finish, jobs, dask)) as finished,
+        closing(work_through(missing, scenario.log, finish, jobs, dask)) as parts,
     ):
-        for task, product in finished:
+        for task, product in parts:
             yield (task[0].arm.number, task[0].runs.start), product
             bar.update(sum(len(runs) for _, runs in task))
 

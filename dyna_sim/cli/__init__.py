@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from dyna_sim import __version__
-from dyna_sim.cli import scenarios, solving, viewing
+from dyna_sim.cli import scenarios, solving, statistics, viewing
 from dyna_sim.errors import RunError, ScenarioError
 
 
@@ -42,3 +42,6 @@ main.add_command(scenarios.show)
 main.add_command(solving.solve)
 main.add_command(viewing.report)
 main.add_command(viewing.export)
+main.add_command(statistics.summary)
+main.add_command(statistics.compare)
+main.add_command(statistics.best)

@@ -4,16 +4,14 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from dyna_sim.engine.player import MOST_CHECKPOINTS
 from dyna_sim.errors import ScenarioError
+from dyna_sim.memory import PEAK_COPIES, amount, require_memory
 from dyna_sim.results.schema import BY_STEP, row_bytes
 from dyna_sim.scenario.setup import Arm, Setup
 
 _EVENT_SECONDS, _UPDATE_SECONDS, _BYTE_SECONDS, _RUN_SECONDS = 1e-6, 4e-9, 5e-10, 3e-5
 _PAIR_BYTES = 48
-_PEAK_COPIES = 3  # buffers, tables and frames overlap for a moment
 _COMPRESSION = 5
 
 
@@ -85,20 +83,10 @@ def refuse_what_cannot_fit(work: list[tuple[Arm, int]], log: tuple[str, ...], ou
             totals[name] += runs * size * share
     largest, total = max(totals, key=totals.__getitem__), sum(totals.values())
     fix = "Lower runs" if largest == "runs" else f"Take {largest!r} out of log, or lower runs or stop"
-    memory = psutil.virtual_memory().available
-    if (one_run if out else total) * _PEAK_COPIES > memory:
-        needed = _gigabytes((one_run if out else total) * _PEAK_COPIES)
-        raise ScenarioError(
-            f"log: would need about {needed} of memory, and {_gigabytes(memory)} is free. {fix}."
-        )
+    require_memory("log", (one_run if out else total) * PEAK_COPIES, fix)
     if out:
         disk = shutil.disk_usage(next(each for each in (out, *out.parents) if each.exists())).free
-        if total / _COMPRESSION > disk:
-            needed = _gigabytes(total / _COMPRESSION)
+        if (needed := total / _COMPRESSION) > disk:
             raise ScenarioError(
-                f"log: would need about {needed} of disk, and {_gigabytes(disk)} is free. {fix}."
+                f"log: would need about {amount(needed)} of disk, and {amount(disk)} is free. {fix}."
             )
-
-
-def _gigabytes(size: float) -> str:
-    return f"{size / 1e9:,.0f} GB" if size >= 1e11 else f"{size / 1e9:.3g} GB"

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from dyna_sim.compiling import compiled, part
 from dyna_sim.engine.tally import TALLY
+from dyna_sim.memory import Growth
 from dyna_sim.results.schema import BY_STEP
 from dyna_sim.timing.tape import ROW
 
@@ -118,6 +119,7 @@ class Journal:
     def __init__(self, log: Collection[str], runs: range, only_steps: Collection[int] | None = None) -> None:
         self._only_steps = None if only_steps is None else np.fromiter(only_steps, np.int64)
         self.log, self.runs = log, runs
+        self.growth = Growth("give a lower stop.steps")
         self.tallies = np.zeros(len(runs), TALLY)
         self.tallies["run"] = runs
         buffers = [np.empty(BUFFER_ROWS * (name in log), record) for name, record in _RECORDS.items()]
@@ -132,6 +134,7 @@ class Journal:
         for page, name in enumerate(_RECORDS):
             if filled[page] > BUFFER_ROWS // 2 - _ROWS_AT_END:
                 self._drained[name].append(self._kept(page, name).copy())
+                self.growth.add(name, self._drained[name][-1].nbytes)
                 filled[page] = 0
 
     def _kept(self, page: int, name: str) -> NDArray[np.void]:

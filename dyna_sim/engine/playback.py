@@ -195,6 +195,7 @@ class Playback:
         step = int(self.tally["steps"])
         for look in self.batch.looks:
             if self.ended or step % look.every == 0 or step in (self.batch.arm.excerpt.snapshots_at or ()):
-                self.batch.journal.looks[look.frame][self.run, step] = look.take(self)
+                columns = self.batch.journal.looks[look.frame][self.run, step] = look.take(self)
+                self.batch.journal.growth.add(look.frame, sum(8 * len(each) for each in columns.values()))
         if not self.ended:
             self.tally["next_look"], self.tally["next_mark"] = self.batch.look_after(step), 0

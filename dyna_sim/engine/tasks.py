@@ -1,9 +1,10 @@
 """A task is what one worker does at a time: some runs of some arms."""
 
+import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import pyarrow as pa
 
@@ -12,10 +13,14 @@ from dyna_sim.engine.live import play_alone
 from dyna_sim.engine.playback import Batch, Playback
 from dyna_sim.engine.shared_tapes import SharedTapes
 from dyna_sim.engine.tables import tables_of
+from dyna_sim.errors import RunError, ScenarioError
+from dyna_sim.fingerprint import computing_code
 from dyna_sim.scenario.setup import Arm
 
 MOST_TASK_BYTES = 100_000_000
 MOST_TASK_ARMS = 250
+
+Tables = dict[str, pa.Table]
 
 
 class Assignment(NamedTuple):
@@ -23,31 +28,77 @@ class Assignment(NamedTuple):
     runs: range
 
 
+class Failure:
+    """A run's error, on its way from a worker. Pickling alone would lose where the user's code raised."""
+
+    def __init__(self, error: Exception, cause: BaseException | None) -> None:
+        self.error, self.cause = error, cause
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        text = "".join(traceback.format_exception(self.cause)) if self.cause else None
+        return Failure, (self.error, WorkerTraceback(f"\n{text}") if text else None)
+
+    def throw(self) -> NoReturn:
+        raise self.error from self.cause
+
+
+class WorkerTraceback(Exception):
+    """Where an error was raised in another process."""
+
+
 @dataclass
 class Workshop:
     """What the tasks of a study share within one process. Other processes get an empty one."""
 
     log: tuple[str, ...]
+    cancelled: Any = field(default_factory=Event)
+    digest: str = field(default_factory=computing_code)
     tapes: SharedTapes = field(default_factory=SharedTapes)
-    cancelled: Event = field(default_factory=Event)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Workshop, (self.log,)
+        cancelled = None if isinstance(self.cancelled, Event) else self.cancelled
+        return Workshop, (self.log, cancelled, self.digest)
 
-    def perform(self, task: list[Assignment]) -> dict[str, pa.Table]:
-        pieces = [self._play(arm, runs) for arm, runs in task]
-        return {name: pa.concat_tables([piece[name] for piece in pieces]) for name in pieces[0]}
+    def perform(self, task: list[Assignment]) -> Tables:
+        _, tables, failure = self.salvage(task)
+        return failure.throw() if failure else tables
 
-    def _play(self, arm: Arm, runs: range) -> dict[str, pa.Table]:
+    def salvage(self, task: list[Assignment]) -> tuple[list[range], Tables, Failure | None]:
+        """The runs of each assignment up to the first that fails, their tables, and that failure."""
+        if self.digest != computing_code():
+            raise ScenarioError("a worker has another version of dyna-sim or NumPy; install the same on all")
+        spans, pieces, failure = [], [], None
+        for arm, runs in task:
+            while runs:
+                begun = [runs.start]
+                try:
+                    pieces.append(self._play(arm, runs, begun))
+                    spans.append(runs)
+                    break
+                except RunError as error:
+                    # The batch's logs now hold half a run, so the runs before it are played again.
+                    failure, runs = Failure(error, error.__cause__), range(runs.start, begun[0])
+            if failure:
+                break
+        names = pieces[0] if pieces else ()
+        return spans, {name: pa.concat_tables([piece[name] for piece in pieces]) for name in names}, failure
+
+    def _play(self, arm: Arm, runs: range, begun: list[int]) -> Tables:
+        """`begun` holds the run that is being played."""
         batch = Batch(arm, runs, self.log, self.cancelled)
         if not arm.setup.shares_timeline:
-            return tables_of(batch, {run: play_alone(batch, run) for run in runs})
+            labels = {}
+            for run in runs:
+                begun[0] = run
+                labels[run] = play_alone(batch, run)
+            return tables_of(batch, labels)
         tape = self.tapes.get(arm.setup.timing)
         playbacks: Iterable[Playback] = (Playback(batch, run) for run in runs)
         # A tape that is not kept passes only once, so its runs go along it side by side.
         for group in ([playback] for playback in playbacks) if tape.is_kept else [list(playbacks)]:
             for chunk in tape:
                 for playback in group:
+                    begun[0] = playback.run
                     playback.play(chunk)
                 if all(playback.ended for playback in group):
                     break

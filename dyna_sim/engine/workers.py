@@ -1,62 +1,90 @@
 """Spreads a study's tasks over threads, processes or a Dask cluster, through joblib."""
 
+import os
+import signal
+import threading
 import warnings
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
+import psutil
 import pyarrow as pa
 
+from dyna_sim.engine.cluster import ClusterEvent, connect
 from dyna_sim.engine.forecast import Forecast, forecast
 from dyna_sim.engine.playback import Batch, Playback
 from dyna_sim.engine.tasks import Assignment, Workshop, divide
-from dyna_sim.errors import ScenarioError
 
 _TASKS_PER_JOB = 8
 _SHORTEST_TASK, _LONGEST_TASK = 0.03, 1.0
 _PROCESS_START_SECONDS = 1.0
 _ARM_SECONDS = 1e-3
+_WAVE_TASKS_PER_JOB = 32
 
 Finish = Callable[[dict[str, pa.Table]], Any]
 
 
+class Part(NamedTuple):
+    done: list[Assignment]
+    product: Any
+    """What `finish` made of their tables, on the worker."""
+
+
 def work_through(
     assignments: list[Assignment], log: tuple[str, ...], finish: Finish, jobs: int | None, dask: Any
-) -> Generator[tuple[list[Assignment], Any], None, None]:
-    """Yields each task as it ends, with what `finish` made of its tables on the worker."""
+) -> Generator[Part, None, None]:
+    """Yields each part as it ends. If a run fails, the runs before it are yielded before it is raised."""
     work = [(each, forecast(each.arm.setup, log)) for each in assignments]
     if not work:
         return
-    workshop = Workshop(log)
     with ExitStack() as stack:
-        backend = "dask" if dask is not None else _local_backend(work, jobs or joblib.cpu_count())
-        client = {} if dask is None else {"client": _dask_client(dask, stack)}
-        stack.enter_context(joblib.parallel_config(backend=backend, **client))
-        jobs = joblib.effective_n_jobs(-1 if dask is not None else jobs or -1)
+        if dask is None:
+            jobs = joblib.effective_n_jobs(jobs or -1)
+            workshop, backend = Workshop(log), _local_backend(work, jobs)
+            options = {"initializer": _serve, "initargs": (os.getpid(),)} if backend == "loky" else {}
+        else:
+            client = connect(dask, stack)
+            jobs = max(sum(client.nthreads().values()), 2)  # for 1, joblib would do the work here
+            workshop, backend, options = Workshop(log, ClusterEvent(client)), "dask", {"client": client}
         total = sum(len(runs) * each.run_seconds for (_, runs), each in work)
         seconds = min(max(total / (jobs * _TASKS_PER_JOB), _SHORTEST_TASK), _LONGEST_TASK)
         tasks = list(divide(work, seconds, keeps_tapes=backend == "threading"))
-        if backend == "loky" or (backend == "threading" and jobs > 1):
+        if dask is None and (jobs := min(jobs, len(tasks))) > 1:
             _compile_ahead(assignments)
-        workers = jobs if len(tasks) > 1 or dask is not None else 1
-        parallel = joblib.Parallel(
-            max(workers, 2 * (dask is not None)), return_as="generator_unordered", batch_size=1
-        )
-        finished = parallel(
-            joblib.delayed(_perform)(workshop, number, task, finish) for number, task in enumerate(tasks)
-        )
-        try:
-            for number, product in finished:
-                yield tasks[number], product
-        finally:
-            workshop.cancelled.set()
-            with warnings.catch_warnings(action="ignore"):  # that tasks were dropped, which is the point
-                finished.close()
+        with joblib.parallel_config(backend=backend, **options):
+            parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        # joblib does not wait for its caller, so without waves a slow disk would let parts pile up.
+        wave = jobs * _WAVE_TASKS_PER_JOB
+        for start in range(0, len(tasks), wave):
+            yield from _dispatch(parallel, workshop, tasks[start : start + wave], finish)
 
 
-def _perform(workshop: Workshop, number: int, task: list[Assignment], finish: Finish) -> tuple[int, Any]:
-    return number, finish(workshop.perform(task))
+def _dispatch(
+    parallel: Any, workshop: Workshop, tasks: list[list[Assignment]], finish: Finish
+) -> Iterator[Part]:
+    calls = (joblib.delayed(_perform)(workshop, number, task, finish) for number, task in enumerate(tasks))
+    finished = parallel(calls)
+    try:
+        for number, spans, product, failure in finished:
+            if spans:
+                yield Part(
+                    [Assignment(arm, runs) for (arm, _), runs in zip(tasks[number], spans, strict=False)],
+                    product,
+                )
+            if failure:
+                failure.throw()
+    except BaseException:
+        workshop.cancelled.set()
+        with warnings.catch_warnings(action="ignore"):  # that tasks were dropped, which is the point
+            finished.close()
+        raise
+
+
+def _perform(workshop: Workshop, number: int, task: list[Assignment], finish: Finish) -> tuple[Any, ...]:
+    spans, tables, failure = workshop.salvage(task)
+    return number, spans, finish(tables), failure
 
 
 def _local_backend(work: list[tuple[Assignment, Forecast]], jobs: int) -> str:
@@ -70,17 +98,17 @@ def _local_backend(work: list[tuple[Assignment, Forecast]], jobs: int) -> str:
     return "loky" if (python + compiled) / jobs + _PROCESS_START_SECONDS < on_threads else "threading"
 
 
-def _dask_client(dask: Any, stack: ExitStack) -> Any:
-    if not isinstance(dask, str):
-        return dask
-    try:
-        from distributed import Client
+def _serve(parent: int) -> None:
+    """A worker process leaves Ctrl-C to its parent, and does not outlive it."""
 
-        return stack.enter_context(Client(dask, timeout="10s"))
-    except ImportError:
-        raise ScenarioError('dask: it is not installed; install the extra "dask" of dyna-sim') from None
-    except (OSError, ValueError) as error:
-        raise ScenarioError(f"dask: no scheduler answers at {dask}: {error}") from None
+    def watch() -> None:
+        try:
+            psutil.Process(parent).wait()
+        finally:
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _compile_ahead(assignments: list[Assignment]) -> None:

@@ -1,6 +1,7 @@
 """From Arrow tables, in memory or saved, to pandas frames that do not depend on how work was divided."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,29 +12,32 @@ import pyarrow.compute as pc
 from dyna_sim.errors import ScenarioError
 from dyna_sim.results.manifest import Manifest
 from dyna_sim.results.schema import CATEGORIES, NULLABLE
-from dyna_sim.results.storage import finished_parts, read_frame
+from dyna_sim.results.storage import parts_of, read_frame
 
 Source = Callable[[str], pa.Table]
 """Gives the table of a frame's name, once."""
 
 
 def in_memory(parts: list[dict[str, pa.Table]]) -> Source:
-    return lambda name: pa.concat_tables([part.pop(name) for part in parts])
+    return partial(_take, parts)
+
+
+def _take(parts: list[dict[str, pa.Table]], name: str) -> pa.Table:
+    return pa.concat_tables([part.pop(name) for part in parts])
 
 
 def on_disk(folder: Path, manifest: Manifest) -> Source:
     """The parts that are there now, so that frames agree even while a writer adds more."""
-    folder, parts = folder.resolve(), finished_parts(folder)
+    return partial(_read, folder.resolve(), parts_of(folder), manifest)
 
-    def read(name: str) -> pa.Table:
-        if Manifest.read(folder).hash != manifest.hash:
-            raise ScenarioError(f"{folder}: has been overwritten since this result was opened")
-        table = read_frame(folder, name, parts)
-        if (pc.max(table["run"]).as_py() or 0) >= manifest.runs:
-            table = table.filter(pc.field("run") < manifest.runs)
-        return table
 
-    return read
+def _read(folder: Path, parts: list[str], manifest: Manifest, name: str) -> pa.Table:
+    if Manifest.read(folder).hash != manifest.hash:
+        raise ScenarioError(f"{folder}: has been overwritten since this result was opened")
+    table = read_frame(folder, name, parts)
+    if (pc.max(table["run"]).as_py() or 0) >= manifest.runs:
+        table = table.filter(pc.field("run") < manifest.runs)
+    return table
 
 
 def to_frame(name: str, table: pa.Table, manifest: Manifest) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from dyna_sim.errors import RunError, ScenarioError
 from dyna_sim.results.frames import Source, to_frame
 from dyna_sim.results.manifest import Manifest
 from dyna_sim.results.schema import COLUMNS
-from dyna_sim.results.statistics import curves, summaries
+from dyna_sim.results.statistics import curves, reaching, summaries
 from dyna_sim.results.statistics.ranking import Contest, Keys
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class Result:
     def __init__(self, manifest: Manifest, source: Source, replayer: Replayer, folder: Path | None = None):
         self.manifest, self.folder = manifest, folder
         self._source, self._replayer = source, replayer
+        self._tables: dict[str, Any] = {}
         self._frames: dict[str, pd.DataFrame] = {}
 
     @property
@@ -68,7 +69,10 @@ class Result:
                 f"or get it for one run with result.replay(arm, run).{name}"
             )
         if name not in self._frames:
-            self._frames[name] = to_frame(name, self._source(name), self.manifest)
+            if name not in self._tables:  # kept until it is a frame, in case Ctrl-C comes between
+                self._tables[name] = self._source(name)
+            self._frames[name] = to_frame(name, self._tables[name], self.manifest)
+            del self._tables[name]
         return self._frames[name]
 
     def summary(self, metric: str = "reward") -> pd.DataFrame:
@@ -86,6 +90,31 @@ class Result:
         survivors: whether to go on past the end of an arm's shortest run, with the runs that are left.
         """
         return curves.curve(self, x, y, at, survivors)
+
+    def time_to(
+        self, level: float, y: str = "reward", *, x: str = "time", window: int = 1, per_run: bool = False
+    ) -> pd.DataFrame:
+        """How long each arm takes to reach a level: the `median` x, and how many runs were `censored`.
+
+        y: a total so far, "reward" or "episodes"; or "episode_steps" (at most the level) or
+            "episode_reward" (at least the level), in `window` episodes in a row.
+        """
+        runs = reaching.time_to(self, level, y, x, window)
+        return runs if per_run else reaching.survival(self, runs, x)
+
+    def recovery(
+        self,
+        level: float,
+        y: str = "episode_steps",
+        *,
+        x: str = "time",
+        window: int = 1,
+        change: int = 1,
+        per_run: bool = False,
+    ) -> pd.DataFrame:
+        """As `time_to`, but counted from a change of the world, the first unless another is named."""
+        runs = reaching.recovery(self, level, y, x, window, change)
+        return runs if per_run else reaching.survival(self, runs, x)
 
     def compare(self, a: str, b: str, *, metric: str = "reward", equal: str = "time") -> pd.Series:
         """Arm a less arm b, run for run: the mean `difference`, from `low` to `high` with 95% confidence."""

@@ -9,7 +9,7 @@ from uuid import uuid4
 import numpy as np
 
 from dyna_sim import __version__
-from dyna_sim.fingerprint import package_digest
+from dyna_sim.fingerprint import computing_code
 from dyna_sim.results.manifest import FORMAT_VERSION, Manifest, differences
 from dyna_sim.scenario.resolving import Resolver, numbered
 from dyna_sim.scenario.scenario import Scenario
@@ -46,8 +46,7 @@ def manifest_of(scenario: Scenario) -> Manifest:
     named = [code for arm in scenario.arms for code in arm.setup.user_code]
     # What a live object has captured may change between two runs of one scenario.
     users = sorted({code.digest if code.live is None else uuid4().hex for code in named})
-    # NumPy may change the draws of its distributions in a feature release.
-    code = [package_digest(), np.__version__.split(".")[:2], users]
+    code = [computing_code(), users]
     return Manifest(
         {
             "format_version": FORMAT_VERSION,
