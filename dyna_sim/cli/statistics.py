@@ -77,4 +77,4 @@ def best(folder: Path, key: str, where: tuple[str, ...], **options: Any) -> None
     from dyna_sim.views.verdicts import best_text
 
     found = _load(folder).best(key, where=dict(map(read_assignment, where)), **options)
-    click.echo(best_text(found, key, options["metric"], options["tune"]))
+    click.echo(best_text(found, options["metric"], options["tune"]))

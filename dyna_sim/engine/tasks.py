@@ -12,7 +12,7 @@ from dyna_sim.engine.forecast import Forecast
 from dyna_sim.engine.live import play_alone
 from dyna_sim.engine.playback import Batch, Playback
 from dyna_sim.engine.shared_tapes import SharedTapes
-from dyna_sim.engine.tables import tables_of
+from dyna_sim.engine.tables import Labels, tables_of
 from dyna_sim.errors import RunError, ScenarioError
 from dyna_sim.fingerprint import computing_code
 from dyna_sim.scenario.setup import Arm
@@ -87,7 +87,7 @@ class Workshop:
         """`begun` holds the run that is being played."""
         batch = Batch(arm, runs, self.log, self.cancelled)
         if not arm.setup.shares_timeline:
-            labels = {}
+            labels: dict[int, Labels] = {}
             for run in runs:
                 begun[0] = run
                 labels[run] = play_alone(batch, run)

@@ -3,9 +3,10 @@
 import os
 import signal
 import threading
+import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
 import joblib
@@ -19,7 +20,7 @@ from dyna_sim.engine.tasks import Assignment, Workshop, divide
 
 _TASKS_PER_JOB = 8
 _SHORTEST_TASK, _LONGEST_TASK = 0.03, 1.0
-_PROCESS_START_SECONDS = 1.0
+_PROCESS_START_SECONDS = 2.0
 _ARM_SECONDS = 1e-3
 _WAVE_TASKS_PER_JOB = 32
 
@@ -102,10 +103,11 @@ def _serve(parent: int) -> None:
     """A worker process leaves Ctrl-C to its parent, and does not outlive it."""
 
     def watch() -> None:
-        try:
-            psutil.Process(parent).wait()
-        finally:
-            os._exit(1)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -1,14 +1,17 @@
 """Notes on the two ways in which a large maze defeats an agent."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from dyna_sim.results.result import Result
+if TYPE_CHECKING:
+    from dyna_sim.results.result import Result
 
 Table = dict[str, Any]
 
@@ -40,12 +43,12 @@ def _found_goal(result: Result, worlds: dict[str, Table]) -> pd.Series:
     if unsure and "episodes" in result.manifest.frames:
         for arm, episodes in result.episodes.groupby("arm", observed=True):
             if arm in unsure and _has_goal(unsure[arm]):
-                reached = episodes.loc[_ended_at_goal(episodes, unsure[arm]), "run"]
+                reached = episodes.loc[ended_at_goal(episodes, unsure[arm]), "run"]
                 found.loc[arm] = found.loc[arm].index.isin(reached)
     return found
 
 
-def _ended_at_goal(episodes: pd.DataFrame, world: Table) -> pd.Series:
+def ended_at_goal(episodes: pd.DataFrame, world: Table) -> pd.Series:
     terminal = episodes["ended"] == "terminal"
     if not _has_pits(world) or "~" in world["map"] or any(change["rewards"] for change in world["changes"]):
         return terminal

@@ -42,10 +42,10 @@ class Manifest:
                 if not isinstance(data["scenario"][key], kind):
                     raise TypeError(f"{key} is not a {kind.__name__}")
             manifest = cls(data)
-            manifest.arms, manifest.hash  # noqa: B018 (they raise if a key is missing)
+            manifest.arms, manifest.swept_keys, manifest.hash  # noqa: B018 (they raise if a key is missing)
         except ScenarioError:
             raise
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, LookupError, TypeError) as error:
             cause = f"it lacks the key {error}" if isinstance(error, KeyError) else str(error)
             raise ScenarioError(f"{path}: is damaged, or was not written by dyna-sim: {cause}") from None
         return manifest

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import product
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,11 +35,10 @@ def read_sweep(table: Any, place: str, prefix: str = "") -> dict[str, list[Any]]
             continue
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise KeyProblem(f"{place}.{prefix}{key}", f"expected a list of values, got {values!r}")
-        if isinstance(values, range) and len(values) > MOST_CELLS:
-            raise KeyProblem(
-                f"{place}.{prefix}{key}", f"has {len(values):,} values; the limit is {MOST_CELLS:,}"
-            )
-        listed = [each.item() if isinstance(each, np.generic) else as_written(each) for each in values]
+        first = list(islice(values, MOST_CELLS + 1))
+        if len(first) > MOST_CELLS:
+            raise KeyProblem(f"{place}.{prefix}{key}", f"has too many values; the limit is {MOST_CELLS:,}")
+        listed = [each.item() if isinstance(each, np.generic) else as_written(each) for each in first]
         if not listed:
             raise KeyProblem(f"{place}.{prefix}{key}", "has no values")
         grid[f"{prefix}{key}"] = listed

@@ -1,6 +1,7 @@
 """The table that `dyna-sim run` prints, and other statistics as text."""
 
 import math
+import shlex
 import textwrap
 
 import pandas as pd
@@ -21,9 +22,25 @@ def table(result: Result) -> str:
     rows, arms = table_frame(result, MOST_ROWS), result.runs["arm"].nunique()
     lines = aligned(rows).splitlines()
     if arms > len(rows):
-        gap = f"... {arms - len(rows):,} more arms: see `dyna-sim summary` and `dyna-sim best`"
+        gap = f"... {arms - len(rows):,} more arms; `dyna-sim summary` lists them all"
         lines.insert(1 + MOST_ROWS // 2, gap)
-    return "\n".join([*lines, "", wrapped(table_notes(result))])
+    return "\n".join([*lines, "", wrapped(table_notes(result)), *_next_command(result)])
+
+
+def _next_command(result: Result) -> list[str]:
+    """For a saved sweep of the budget at equal time, the command that answers it."""
+    keys = result.manifest.swept_keys
+    budgets = [key for key in keys if key in ("schedule.k", "schedule.budget")]
+    if result.folder is None or len(budgets) != 1 or "time" not in held_equal(result):
+        return []
+    words = ["dyna-sim", "best", str(result.folder), *budgets]
+    for key in keys:
+        if key not in budgets:
+            words += [
+                "--tune" if key.startswith("agent.") and not key.endswith(("preset", "kind")) else "--by",
+                key,
+            ]
+    return [f"To find the best budget: {shlex.join(words)}"]
 
 
 def table_frame(result: Result, most_rows: int | None = None) -> pd.DataFrame:

@@ -33,11 +33,11 @@ def comparison_text(found: pd.Series) -> str:
     return _page(cells, [f"{verdict} {tally}", *_conditions(found)])
 
 
-def best_text(found: pd.DataFrame, key: str, metric: str, tuned: list[str]) -> str:
+def best_text(found: pd.DataFrame, metric: str, tuned: list[str]) -> str:
     settings = found.columns[: found.columns.get_loc("runs")]
-    cells = {
-        f"best {name}" if name == key else name: found[name].astype(object).map(_setting) for name in settings
-    }
+    key = settings[-1 - len(tuned)]
+    headings = {name: name.removeprefix("agent.") for name in settings} | {key: f"best {key}"}
+    cells = {heading: found[name].astype(object).map(_setting) for name, heading in headings.items()}
     cells |= with_interval(metric, found) | {"runs": numbers(found["runs"])}
     cells["not told apart"] = found["tied"].map(_listed)
     tuning = ["Where there was a choice, tuned keys were chosen on the even runs and scored on the odd ones."]

@@ -37,16 +37,21 @@ class Contest:
 
     def __post_init__(self) -> None:
         self.arms = described(self.result)
-        one_of("key", self.key, self.arms.columns)
+        self.key = self._column("key", self.key)
         self.groups, self.tuned = self._keys("by", self.by), self._keys("tune", self.tune)
         for name, value in (self.where or {}).items():
-            self.arms = self.arms[_matches(self.arms[one_of("where", name, self.arms.columns)], value)]
+            self.arms = self.arms[_matches(self.arms[self._column("where", name)], value)]
         self._account_for_every_key()
         self.referee = Referee(self.result, self.metric, self.equal)
         self.sign = -1 if (self.metric in _LESS_IS_BETTER if self.minimize is None else self.minimize) else 1
 
     def _keys(self, place: str, keys: Keys) -> list[str]:
-        return [one_of(place, key, self.arms.columns) for key in ([keys] if isinstance(keys, str) else keys)]
+        return [self._column(place, key) for key in ([keys] if isinstance(keys, str) else keys or ())]
+
+    def _column(self, place: str, key: str) -> str:
+        """A key may be shortened to its last words, as in the arms' labels."""
+        meant = [name for name in self.arms.columns if name == key or name.endswith(f".{key}")]
+        return meant[0] if len(meant) == 1 else one_of(place, key, self.arms.columns)
 
     def _account_for_every_key(self) -> None:
         named = [self.key, *self.groups, *self.tuned]
@@ -55,21 +60,25 @@ class Contest:
                 raise ScenarioError(f"{name}: is named twice among the key, by and tune")
         if "arm" in named:
             return
-        for name in self.result.manifest.swept_keys:
-            if name not in named and self.arms[name].nunique(dropna=False) > 1:
-                raise ScenarioError(
-                    f"{name}: was swept too, so say what to do with it: name it in by (an answer for each "
-                    "value), in tune (its best value for each candidate) or in where (one value)"
-                )
+        unnamed = [name for name in self.result.manifest.swept_keys if name not in named]
+        if varying := [name for name in unnamed if self._varies(name)]:
+            raise ScenarioError(
+                f"{', '.join(varying)}: swept too, but not mentioned. Name each in by (an answer for each "
+                "value), in tune (its best value for each candidate) or in where (one value)"
+            )
         if "variant" in self.arms and "variant" not in named and self.arms["variant"].nunique() > 1:
             self.groups.insert(0, "variant")
+
+    def _varies(self, name: str) -> bool:
+        """Within a variant. What differs only between variants is part of what they are."""
+        return self.arms.groupby("variant", observed=True)[name].nunique(dropna=False).max() > 1
 
     def ranking(self) -> pd.DataFrame:
         grouped = self.arms.groupby(self.groups or np.zeros(len(self.arms)), **_AS_SWEPT)
         entries, scores = zip(*(self._judge(arms) for _, arms in grouped), strict=True)
         rows = pd.concat(entries, ignore_index=True)
         found = estimates(pd.concat(scores, ignore_index=True))
-        first = list(dict.fromkeys([*self.groups, self.key, *self.tuned]))
+        first = [*self.groups, self.key, *self.tuned]
         last = [name for name in ("best", "tied", "arm") if name not in first]
         rows = pd.concat([rows[first], found, rows[last]], axis=1)
         return rows.assign(**conditions(self.result, [self.equal], self.arms["arm"]))

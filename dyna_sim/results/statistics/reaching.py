@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dyna_sim.errors import ScenarioError
+from dyna_sim.results.goal_notes import ended_at_goal
 from dyna_sim.results.statistics.arms import one_of, spans, with_descriptions
 from dyna_sim.results.statistics.curves import AXES
 from dyna_sim.results.statistics.fairness import conditions, held_equal
@@ -54,7 +55,7 @@ def _marks(result: "Result") -> pd.DataFrame:
         reward=totals["reward"],
         episode_steps=episodes["steps"],
         episode_reward=episodes["reward"],
-        terminal=episodes["ended"] == "terminal",
+        terminal=_reached_goal(result, episodes),
     )
     others = [_totals(result.runs.rename(columns={"steps": "step"}))]
     if "progress" in result.manifest.frames:  # a world may pay without ever ending an episode
@@ -63,13 +64,21 @@ def _marks(result: "Result") -> pd.DataFrame:
     return marks.assign(episodes=marks["episode"]).reset_index(drop=True)
 
 
+def _reached_goal(result: "Result", episodes: pd.DataFrame) -> pd.Series:
+    reached = episodes["ended"] == "terminal"
+    for rows in spans(episodes, "arm"):
+        world = result.manifest.settings(episodes["arm"].iloc[rows.start])["world"]
+        reached.iloc[rows] = ended_at_goal(episodes.iloc[rows], world).to_numpy()
+    return reached
+
+
 def _totals(rows: pd.DataFrame) -> pd.DataFrame:
     totals = rows[[*_RUN, "step", "time", "reward"]]
     return totals.assign(updates=rows["step"] + rows["backups"], episode=rows["episodes"], terminal=False)
 
 
 def _meets(marks: pd.DataFrame, level: float, y: str, window: int) -> pd.Series:
-    """Where `window` episodes in a row have met the level. A truncated episode is not a short one."""
+    """Where `window` episodes in a row have met the level. One cut short, or ended by a pit, is not short."""
     if not isinstance(window, int | np.integer) or window < 1:
         raise ScenarioError(f"window: got {window!r}, but expected 1 or more episodes")
     ends = marks[marks[y].notna()]
