@@ -104,14 +104,14 @@ class Contest:
             trial = self.sign * scores.iloc[:, ::2].mean(axis=1)
             chosen = trial.groupby(arms[self.key], **_AS_SWEPT).idxmax().to_numpy()
             arms, scores = arms.loc[chosen], scores.loc[chosen].iloc[:, 1::2]
-        best, tied = _leaders(self.sign * scores.to_numpy())
+        best, tied = leaders(self.sign * scores.to_numpy())
         return arms.assign(best=np.arange(len(arms)) == best, tied=tied), scores
 
 
 _AS_SWEPT = {"observed": True, "sort": False, "dropna": False}
 
 
-def _leaders(scores: Floats) -> tuple[int, Any]:
+def leaders(scores: Floats) -> tuple[int, Any]:
     """Paired t tests against the highest mean, with Bonferroni's correction for the number of rivals."""
     best = int(scores.mean(axis=1).argmax())
     _, low, _ = student(scores[best] - scores, TAIL / max(len(scores) - 1, 1))
