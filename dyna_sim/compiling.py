@@ -23,6 +23,7 @@ from numba.extending import (
     typeof_impl,
 )
 
+from dyna_sim.callbacks import CALLBACK
 from dyna_sim.compile_errors import short_error
 from dyna_sim.fingerprint import package_digest
 from dyna_sim.user_code import MODULE_PREFIX
@@ -128,7 +129,7 @@ def _compile(function: FunctionType, signature: tuple[Any, ...]) -> Callable[...
     key = [package_digest(), [each.name for each in types], numba.config.BOUNDSCHECK, modules]
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.__qualname__ += "_" + hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(renamed)
+    dispatcher = numba.njit(nogil=CALLBACK not in types, **_OPTIONS)(renamed)
     if on_disk:
         with suppress(RuntimeError):  # no folder is writable
             dispatcher.enable_caching()

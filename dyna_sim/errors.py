@@ -16,6 +16,10 @@ class RunError(RuntimeError):
     """The runs of the study that had finished, if any."""
 
 
+class RunFault(Exception):
+    """What stops a run, raised where the arm and the run are not known. It reaches users as a `RunError`."""
+
+
 def suggest(word: object, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or else lists some."""
     choices = list(known)

@@ -43,7 +43,7 @@ def solve(world: Source, discount: float | None = None, *, arm: str | None = Non
     if discount is not None and not (isinstance(discount, Real) and 0 <= float(discount) <= 1):
         raise ScenarioError(f"discount: got {discount!r}, but expected a number from 0 to 1")
     problems: dict[tuple[tuple[Any, ...], float], str] = {}
-    for label, each, own in _worlds(world, arm):
+    for label, each, own in _tabular(_worlds(world, arm), "solved exactly"):
         problems.setdefault((tuple(_phases(each)), float(own if discount is None else discount)), label)
     rows, optima = [], []
     for (phases, rate), label in problems.items():
@@ -64,10 +64,17 @@ def as_gymnasium(world: Source, render_mode: str | None = None, *, arm: str | No
     """A Gymnasium environment of a world, given in any way that `solve` takes."""
     from dyna_sim.worlds.export import make
 
-    first, *others = (each for _, each, _ in _worlds(world, arm))
+    first, *others = (each for _, each, _ in _tabular(_worlds(world, arm), "exported"))
     if any(other != first for other in others):
         raise ScenarioError("arm: the arms have different worlds, so name one")
     return make(first, render_mode)
+
+
+def _tabular(worlds: list[tuple[str, WorldSettings, float]], done: str) -> Any:
+    for _, world, _ in worlds:
+        if not world.space.is_numbered:
+            raise ScenarioError(f"world: has no transition table, so it cannot be {done}")
+    return worlds
 
 
 def _optimum(phase: Phase, discount: float) -> Optimum:

@@ -157,7 +157,8 @@ def replay(
             excerpt=excerpt,
             setup=Setup.model_validate({key: getattr(arm.setup, key) for key in Setup.model_fields} | every),
         )
-        log = frames_to_log(LOGGABLE if log is None else log, [arm.setup] if every or log is None else [])
+        possible = [name for name in LOGGABLE if name not in arm.setup.impossible_frames]
+        log = frames_to_log(possible if log is None else log, [arm.setup] if every or log is None else [])
     refuse_what_cannot_fit([(arm, 1)], log, None)
     tables = Workshop(log).perform([Assignment(arm, range(run, run + 1))])
     return Result(narrowed(manifest, arm, log), in_memory([tables]), partial(replay, arms=[arm]))

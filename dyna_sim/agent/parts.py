@@ -48,6 +48,9 @@ class PartSettings(Settings):
     @abstractmethod
     def build(self, shape: Shape) -> Any: ...
 
+    def check(self, agent: Any) -> None:
+        """Refuses other parts that it cannot work with."""
+
     @model_validator(mode="before")
     @classmethod
     def _name_users_class(cls, table: Any) -> Any:
@@ -119,7 +122,6 @@ class SearchSettings(PartSettings):
         return {}
 
     def check(self, agent: Any) -> None:
-        """Refuses other parts that it cannot work with."""
         if self.sweeps and not agent.learner.has_action_values:
             raise KeyProblem(
                 "search",

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import StrictBool, model_validator
 
 from dyna_sim.agent.backups import Expected, Recalled, Sampled
+from dyna_sim.agent.bins import Bins, Ranges
 from dyna_sim.agent.bonus import Bonus
 from dyna_sim.agent.dyna import Dyna
 from dyna_sim.agent.learners import Learner
@@ -15,6 +16,7 @@ from dyna_sim.agent.own_parts import adopted
 from dyna_sim.agent.parts import ROLES, Shape
 from dyna_sim.agent.policies import Policy
 from dyna_sim.agent.search import Search
+from dyna_sim.agent.traces import Traces
 from dyna_sim.compiling import Constant
 from dyna_sim.settings import Settings
 from dyna_sim.streams import Stream
@@ -29,13 +31,17 @@ class AgentSettings(Settings):
     model: Model
     search: Search
     bonus: Bonus = Bonus()
+    traces: Traces = Traces()
+    bins: Bins | None = None
+    ranges: Ranges | None = None
     backup: Literal["sample", "expected"] = "sample"
     direct: StrictBool = True
     """Whether a real experience updates the values itself, and not only through the model."""
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        self.search.check(self)
+        for each in (self.learner, self.policy, self.model, self.search, self.traces):
+            each.check(self)
         return self
 
     @property

@@ -28,7 +28,7 @@ class Evaluations:
 
     def take(self, playback: Any) -> dict[str, Any]:
         agent, time = playback.player.agent, int(playback.tally["time"])
-        preferences = next(iter(agent.learner.tables().values()))
+        preferences = next(iter(playback.tables().values()))
         try:
             optimum = _optimum(playback.phase, self.discount)
             best, value = optimum.start_value, optimum.evaluate(_greedy(preferences))

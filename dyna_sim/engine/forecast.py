@@ -7,11 +7,12 @@ from typing import NamedTuple
 from dyna_sim.engine.player import MOST_CHECKPOINTS
 from dyna_sim.errors import ScenarioError
 from dyna_sim.memory import PEAK_COPIES, amount, require_memory
-from dyna_sim.results.schema import BY_STEP, row_bytes
+from dyna_sim.results.schema import BY_STEP, OBSERVED, row_bytes
 from dyna_sim.scenario.setup import Arm, Setup
 
 _EVENT_SECONDS, _UPDATE_SECONDS, _BYTE_SECONDS, _RUN_SECONDS = 1e-6, 4e-9, 5e-10, 3e-5
-_PAIR_BYTES = 48
+_CALL_SECONDS = 1e-5  # of a live environment's step, or of a user's features
+_FEATURE_SLOWDOWN = 10
 _COMPRESSION = 5
 
 
@@ -33,18 +34,20 @@ def forecast(setup: Setup, log: tuple[str, ...]) -> Forecast:
     timeline = share * timing.most_events * _EVENT_SECONDS
     log_bytes = sum(frame_bytes(setup, log).values())
     updates = share * (timing.most_backups + 5 * timing.most_steps)
+    updating = updates * _UPDATE_SECONDS * (_FEATURE_SLOWDOWN if setup.agent.learner.kind == "linear" else 1)
+    # A player that calls Python keeps the GIL throughout.
+    calling = share * timing.most_steps * _CALL_SECONDS + updating if setup.calls_python else 0
     return Forecast(
         tape_seconds=timeline if setup.shares_timeline else 0,
-        python_seconds=_RUN_SECONDS + (0 if setup.shares_timeline else timeline),
-        compiled_seconds=updates * _UPDATE_SECONDS + share * log_bytes * _BYTE_SECONDS,
-        state_bytes=_pairs(setup) * _PAIR_BYTES,
+        python_seconds=_RUN_SECONDS + calling + (0 if setup.shares_timeline else timeline),
+        compiled_seconds=(0 if calling else updating) + share * log_bytes * _BYTE_SECONDS,
+        state_bytes=setup.perception.likely_bytes,
         log_bytes=log_bytes,
     )
 
 
 def _pairs(setup: Setup) -> int:
-    phase = setup.world.first_phase()
-    return phase.states * phase.actions
+    return setup.perception.rows * setup.perception.actions
 
 
 def _likely_share(setup: Setup) -> float:
@@ -66,7 +69,8 @@ def frame_bytes(setup: Setup, log: tuple[str, ...]) -> dict[str, float]:
         "values": _pairs(setup) * (1 + steps // (setup.snapshot_every or 2**62)),
     }
     rows["model_errors"] = rows["values"]
-    return {name: rows.get(name, 1) * row_bytes(name) for name in ("runs", *log)}
+    observed = {name: 8 * len(each) * len(setup.perception.space.columns) for name, each in OBSERVED.items()}
+    return {name: rows.get(name, 1) * (row_bytes(name) + observed.get(name, 0)) for name in ("runs", *log)}
 
 
 def refuse_what_cannot_fit(work: list[tuple[Arm, int]], log: tuple[str, ...], out: Path | None) -> None:

@@ -1,6 +1,7 @@
 """The logs of a batch of runs: buffers that the player fills, and what has been drained from them."""
 
 from collections.abc import Collection
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,34 +17,46 @@ BUFFER_ROWS = 1 << 16
 _ROWS_AT_END = 2  # a run's last row may bring this many more into one log
 
 
-def _record(**fields: str) -> np.dtype[np.void]:
+def _record(**fields: Any) -> np.dtype[np.void]:
     return np.dtype([("run", "i8"), *fields.items()], align=True)
 
 
-_RECORDS = {
-    "progress": _record(step="i8", time="i8", episodes="i8", reward="f8", backups="i8"),
-    "episodes": _record(
-        episode="i8", steps="i8", reward="f8", backups="i8", end_step="i8", end_time="i8", ended="i1"
-    ),
-    "steps": _record(
-        step="i8",
-        time="i8",
-        episode="i8",
-        reward="f8",
-        backups="i8",
-        latency="i8",
-        state="u4",
-        action="u4",
-        next_state="u4",
-        terminal="?",
-        fallback="?",
-    ),
-    "events": _record(step="i8", backups="i8", **{name: ROW[name].str for name in ROW.names or ()}),
-    "backups": _record(
-        time="i8", step="i8", state="i4", action="i4", next_state="i8", reward="f8", bonus="f8", error="f8"
-    ),
-}
-PROGRESS, EPISODES, STEPS, EVENTS, BACKUPS = range(len(_RECORDS))
+@cache
+def _records(state: np.dtype[Any]) -> dict[str, np.dtype[np.void]]:
+    """The rows of each page, in a world whose states are of this type."""
+    return {
+        "progress": _record(step="i8", time="i8", episodes="i8", reward="f8", backups="i8"),
+        "episodes": _record(
+            episode="i8", steps="i8", reward="f8", backups="i8", end_step="i8", end_time="i8", ended="i1"
+        ),
+        "steps": _record(
+            step="i8",
+            time="i8",
+            episode="i8",
+            reward="f8",
+            backups="i8",
+            latency="i8",
+            state=state,
+            action="u4",
+            next_state=state,
+            terminal="?",
+            fallback="?",
+        ),
+        "events": _record(step="i8", backups="i8", **{name: ROW[name].str for name in ROW.names or ()}),
+        "backups": _record(
+            time="i8",
+            step="i8",
+            state="i4",
+            action="i4",
+            next_state="i8",
+            reward="f8",
+            bonus="f8",
+            error="f8",
+        ),
+    }
+
+
+PROGRESS, EPISODES, STEPS, EVENTS, BACKUPS = range(5)
 
 
 @compiled
@@ -61,6 +74,8 @@ class Pages(NamedTuple):
     events: NDArray[np.void]
     backups: NDArray[np.void]
     filled: NDArray[np.int64]
+    origins: NDArray[np.uint32] = np.empty(0, np.uint32)
+    """The state that each of the agent's indices stands for, if they differ."""
 
     def room_for_tape(self, wanted: int) -> int:
         """How many rows of tape can be played; each adds at most one row to each of these."""
@@ -113,25 +128,34 @@ class Pages(NamedTuple):
         row["time"], row["step"] = time, tally["steps"]
         row["state"], row["action"], row["next_state"] = backup.state, backup.action, backup.next_state
         row["reward"], row["bonus"], row["error"] = backup.reward, backup.bonus, backup.error
+        if len(self.origins):
+            row["state"], row["next_state"] = self.origins[row["state"]], self.origins[row["next_state"]]
 
 
 class Journal:
-    def __init__(self, log: Collection[str], runs: range, only_steps: Collection[int] | None = None) -> None:
+    def __init__(
+        self,
+        log: Collection[str],
+        runs: range,
+        state: np.dtype[Any],
+        only_steps: Collection[int] | None = None,
+    ) -> None:
+        self._records = _records(state)
         self._only_steps = None if only_steps is None else np.fromiter(only_steps, np.int64)
         self.log, self.runs = log, runs
         self.growth = Growth("give a lower stop.steps")
         self.tallies = np.zeros(len(runs), TALLY)
         self.tallies["run"] = runs
-        buffers = [np.empty(BUFFER_ROWS * (name in log), record) for name, record in _RECORDS.items()]
-        self.pages = Pages._make([*buffers, np.zeros(len(buffers), np.int64)])
-        self._drained: dict[str, list[NDArray[np.void]]] = {name: [] for name in _RECORDS}
+        buffers = [np.empty(BUFFER_ROWS * (name in log), record) for name, record in self._records.items()]
+        self.pages = Pages(*buffers, np.zeros(len(buffers), np.int64))  # type: ignore[arg-type, call-arg]
+        self._drained: dict[str, list[NDArray[np.void]]] = {name: [] for name in self._records}
         self.looks: dict[str, dict[tuple[int, int], Any]] = {name: {} for name in log}
         """Rows that Python adds, by frame, and then by run and place in it."""
 
     def drain(self) -> None:
         """Empties the buffers that are over half full."""
         filled = self.pages.filled
-        for page, name in enumerate(_RECORDS):
+        for page, name in enumerate(self._records):
             if filled[page] > BUFFER_ROWS // 2 - _ROWS_AT_END:
                 self._drained[name].append(self._kept(page, name).copy())
                 self.growth.add(name, self._drained[name][-1].nbytes)
@@ -145,12 +169,12 @@ class Journal:
 
     def rows(self, name: str) -> NDArray[np.void]:
         """All the rows of a frame, run by run."""
-        page = list(_RECORDS).index(name)
+        page = list(self._records).index(name)
         rows = np.concatenate([*self._drained[name], self._kept(page, name)])
-        runs = rows.view(_RECORDS[name])["run"]
+        runs = rows.view(self._records[name])["run"]
         if (runs[1:] < runs[:-1]).any():
             rows = rows.take(np.argsort(runs, kind="stable"))
-        return rows.view(_RECORDS[name])
+        return rows.view(self._records[name])
 
 
 def _bytes(rows: NDArray[Any]) -> NDArray[np.void]:

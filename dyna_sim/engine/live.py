@@ -80,8 +80,10 @@ class LiveRun:
         return float(self._present().tally["reward"])
 
     @property
-    def state(self) -> int:
-        return int(self._present().player.states[ACTUAL])
+    def state(self) -> Any:
+        """Its number, or a copy of the observation in a world that has no numbers."""
+        state = self._present().player.states[ACTUAL]
+        return state["values"].copy() if state.dtype.names else int(state)
 
     @property
     def map(self) -> str | None:
@@ -90,7 +92,7 @@ class LiveRun:
     @property
     def tables(self) -> dict[str, NDArray[np.float64]]:
         """Copies of the learner's tables, by name."""
-        return {name: table.copy() for name, table in self._present().player.agent.learner.tables().items()}
+        return {name: table.copy() for name, table in self._present().tables().items()}
 
     @property
     def values(self) -> NDArray[np.float64]:

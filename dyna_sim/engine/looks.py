@@ -19,18 +19,24 @@ class Values:
 
     def take(self, playback: Any) -> dict[str, Any]:
         """The frame's columns, other than the run and the step."""
-        tables = playback.player.agent.learner.tables()
+        tables = playback.tables()
         sizes = [table.size for table in tables.values()]
         widths = np.repeat([table.size // len(table) for table in tables.values()], sizes)
         state, action = np.divmod(np.concatenate([np.arange(size) for size in sizes]), widths)
         of_state = np.repeat([table.ndim == 1 for table in tables.values()], sizes)
         names = np.repeat(np.arange(len(tables), dtype=np.int32), sizes)
-        return {
+        columns = {
             "table": pa.DictionaryArray.from_arrays(names, list(tables)),
             "state": state,
             "action": pa.array(action, mask=of_state),
             "value": np.concatenate([table.ravel() for table in tables.values()]),
         }
+        perception = playback.batch.perception
+        if perception.grid is not None:
+            in_box = np.repeat([name != "weights" for name in tables], sizes)
+            for name, centres in zip(perception.space.columns, perception.centres.T, strict=True):
+                columns[name] = pa.array(centres[state * in_box], mask=~in_box)
+        return columns
 
 
 LOOKS: list[Any] = [Values, Evaluations, ModelErrors]

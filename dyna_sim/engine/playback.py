@@ -3,14 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from threading import Event
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.dyna import Dyna
 from dyna_sim.agent.own_parts import blame
-from dyna_sim.agent.parts import Shape
 from dyna_sim.compiling import Constant, kernel
 from dyna_sim.engine import player as status
 from dyna_sim.engine.journal import Journal
@@ -18,8 +17,8 @@ from dyna_sim.engine.looks import LOOKS
 from dyna_sim.engine.planning import Planning
 from dyna_sim.engine.player import MOST_CHECKPOINTS, Limits, Player, play
 from dyna_sim.engine.prior import taught
-from dyna_sim.engine.tally import EXPERIENCE, NEVER, ONGOING, RUNNING
-from dyna_sim.errors import RunError
+from dyna_sim.engine.tally import NEVER, ONGOING, RUNNING, experience_of
+from dyna_sim.errors import RunError, RunFault
 from dyna_sim.scenario.setup import Arm
 from dyna_sim.streams import Stream, generator, stream_states
 from dyna_sim.timing.costs import RandomCost
@@ -41,11 +40,12 @@ class Batch:
     def __init__(self, arm: Arm, runs: range, log: tuple[str, ...], cancelled: Event | None = None) -> None:
         self.arm, self.setup, self.runs = arm, arm.setup, runs
         self.cancelled = cancelled or Event()
-        self.journal = Journal(log, runs, arm.excerpt.only_steps)
+        self.perception = self.setup.perception
+        self.journal = Journal(log, runs, self.perception.space.state, arm.excerpt.only_steps)
         self.snapshots = sorted(arm.excerpt.snapshots_at or ())
         setup, stop = self.setup, self.setup.stop
-        self.first_phase = setup.world.first_phase()
-        self.shape = Shape(self.first_phase.states, Constant(self.first_phase.actions))
+        self.first_phase, self.is_live = setup.world.first_phase(), setup.world.is_live
+        self.shape = self.perception.shape
         episode_steps = setup.world.max_episode_steps or NEVER
         self.limits = Limits(stop.last_step, stop.steps is None, stop.episodes or NEVER, episode_steps, QUOTA)
         purposes = "world", "actor", "planner", "eviction"
@@ -54,6 +54,7 @@ class Batch:
         self._phases: dict[Phase, Phase] = {}
         self._followers: dict[tuple[Phase, int], Phase] = {}
         self._kernel: Callable[..., int] | None = None
+        self._memory = 0
 
         tallies = self.journal.tallies
         tallies["stopped_by"], tallies["episode_ended"] = RUNNING, ONGOING
@@ -79,6 +80,22 @@ class Batch:
             self._kernel = kernel(play, player, self.first_phase.dynamics, np.empty(0, ROW))
         return self._kernel
 
+    def memory(self, player: Player) -> int:
+        """What every run's agent starts with."""
+        self._memory = self._memory or _memory_of(player)
+        return self._memory
+
+
+def _memory_of(player: Player) -> int:
+    """The bytes of the agent's arrays, each counted once."""
+    sizes, fields = {}, [player.agent, player.traces]
+    for field in fields:
+        if isinstance(field, tuple):
+            fields += field
+        elif isinstance(field, np.ndarray):
+            sizes[field.__array_interface__["data"][0]] = field.nbytes
+    return sum(sizes.values())
+
 
 def _round_gap(steps: int) -> int:
     """Round, so that checkpoints fall on the steps at which worlds tend to change."""
@@ -90,7 +107,7 @@ class Playback:
     def __init__(self, batch: Batch, run: int) -> None:
         self.batch, self.run = batch, run
         setup, index = batch.setup, run - batch.runs.start
-        self.phase = batch.first_phase
+        self.phase, self.dynamics = batch.first_phase, batch.first_phase.dynamics
         self.own_changes: list[Change] = []
         self.ended = False
         tally, streams = batch.journal.tallies[index : index + 1], batch.streams[index].copy()
@@ -103,9 +120,13 @@ class Playback:
             self._draw_costs(backup, costs)
         else:
             costs = np.array([backup])
-        agent = setup.agent.build(batch.shape, Stream(streams[3:]))
+        agent = batch.perception.agent.build(batch.shape, Stream(streams[3:]))
+        senses, state = batch.perception.senses(agent.learner), batch.perception.space.state
+        origins = getattr(getattr(senses, "reader", None), "origins", None)
         self.player = Player(
             self._taught(agent) if setup.agent.model.prior == "world" else agent,
+            senses,
+            setup.agent.traces.build(setup.agent.learner, agent.learner),
             Planning(
                 Stream(streams[2:3]),
                 costs,
@@ -115,13 +136,14 @@ class Playback:
             ),
             batch.limits,
             tally,
-            np.zeros(2, EXPERIENCE["state"]),
-            np.empty(2, EXPERIENCE),
+            np.zeros(2, state),
+            np.empty(2, experience_of(state)),
             Stream(streams[:1]),
             Stream(streams[1:2]),
-            batch.journal.pages,
+            batch.journal.pages if origins is None else batch.journal.pages._replace(origins=origins),
         )
         self._play = batch.kernel(self.player)
+        self.tally["memory"] = batch.memory(self.player)
         self._log_phase(0)
         if batch.snapshots[:1] == [0]:
             self._look()
@@ -136,10 +158,10 @@ class Playback:
         """Plays these rows, or as many of them as the run lasts."""
         while not self.ended:
             try:
-                reason = self._play(self.player, self.phase.dynamics, tape)
+                reason = self._play(self.player, self.dynamics, tape)
             except Exception as error:
-                cause = blame(self.batch.setup.agent, error)
-                raise self.failure(self.tally["last_step_time"], cause) from None
+                self._close()
+                self._fail(error)
             if self.batch.cancelled.is_set():
                 raise Cancelled
             if reason == status.PLAYED:
@@ -155,6 +177,25 @@ class Playback:
                 self.ended = reason == status.ENDED
                 self.tally["model_size"] = self.player.agent.memory.size[0]
                 self._look()
+                if self.ended:
+                    self._close()
+
+    def tables(self) -> dict[str, NDArray[np.float64]]:
+        """What has been learned, by name. The first is what the policy acts on."""
+        try:
+            return self.batch.perception.tables(self.player.senses, self.player.agent.learner)
+        except RunFault as fault:
+            self._fail(fault)
+
+    def _fail(self, error: Exception) -> NoReturn:
+        time = self.tally["last_step_time"]
+        if isinstance(error, RunFault):
+            raise self.failure(time, f"after step {self.tally['steps']:,}, {error}") from error.__cause__
+        raise self.failure(time, blame(self.batch.setup.agent, error)) from None
+
+    def _close(self) -> None:
+        if self.batch.is_live:
+            self.dynamics.close()  # type: ignore[attr-defined]
 
     def failure(self, time: int, cause: str) -> RunError:
         return RunError(f"arm {self.batch.arm.label!r}, run {self.run}, at {time / 1e9:.9g} s: {cause}")
@@ -167,6 +208,7 @@ class Playback:
             self.player = player = player._replace(unlearned=np.tile(player.unlearned, 2))
         if player.agent.model.room() == 0:
             self.player = player._replace(agent=player.agent._replace(model=player.agent.model.grown()))
+            tally["memory"] = _memory_of(self.player)
         backup = self.batch.setup.costs.backup
         if isinstance(backup, RandomCost) and tally["next_cost"] == COST_BLOCK:
             self._draw_costs(backup, player.planning.costs)
@@ -184,6 +226,7 @@ class Playback:
                 self.phase = self.phase.changed(self.own_changes[own])
         except ValueError as error:
             raise self.failure(time, f"change {number + 1}: {error}") from None
+        self.dynamics = self.phase.dynamics
         self._log_phase(time)
 
     def _log_phase(self, time: int) -> None:

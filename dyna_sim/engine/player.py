@@ -24,7 +24,6 @@ from dyna_sim.engine.tally import (
 )
 from dyna_sim.streams import Stream
 from dyna_sim.timing import tape as op
-from dyna_sim.worlds.base import Dynamics
 
 # Why the player returned.
 PLAYED = 0
@@ -50,6 +49,8 @@ class Limits(NamedTuple):
 @part
 class Player(NamedTuple):
     agent: Dyna
+    senses: Any
+    traces: Any
     planning: Planning
     limits: Limits
     tally: NDArray[np.void]
@@ -61,10 +62,11 @@ class Player(NamedTuple):
     actor_stream: Stream
     pages: Pages
 
-    def perform(self, world: Dynamics, tally: Any, row: Any) -> int:
+    def perform(self, world: Any, tally: Any, row: Any) -> int:
         what = row["op"]
         if what == op.DECIDE:
-            tally["chosen"] = self.agent.act(self.states[OBSERVED], tally["steps"], self.actor_stream)
+            sensed = self.senses.sense(self.states[OBSERVED])
+            tally["chosen"] = self.agent.act(sensed, tally["steps"], self.actor_stream)
             self.book_actor(tally, row)
         elif what == op.STEP or what == op.FALLBACK:
             return self.step(world, tally, row) if tally["stopped_by"] == RUNNING else PLAYED
@@ -79,7 +81,7 @@ class Player(NamedTuple):
             return self.perform_rare(world, tally, row)
         return PLAYED
 
-    def perform_rare(self, world: Dynamics, tally: Any, row: Any) -> int:
+    def perform_rare(self, world: Any, tally: Any, row: Any) -> int:
         what, is_running = row["op"], tally["stopped_by"] == RUNNING
         ends_here = row["count"] == op.ANY_STEP or (not is_running and row["count"] == tally["steps"])
         if what == op.NOTE or what == op.REMARK or (what == op.CUT and ends_here):
@@ -111,7 +113,7 @@ class Player(NamedTuple):
         tally["actor_time"] += row["end"] - row["start"]
         self.pages.log_event(tally, row, 0, 0)
 
-    def step(self, world: Dynamics, tally: Any, row: Any) -> int:
+    def step(self, world: Any, tally: Any, row: Any) -> int:
         if tally["unsettled"] and self.settle(tally, row["end"]) == LOOK:  # a tick overtook the cycle
             return LOOK
         if tally["experienced"] - tally["learned"] == len(self.unlearned):
@@ -119,7 +121,8 @@ class Player(NamedTuple):
         is_fallback = row["op"] == op.FALLBACK
         action = np.uint32(tally["last_action"] if is_fallback else tally["chosen"])
         state = self.states[ACTUAL]
-        reward, next_state, terminal = world.step(state, int(action), self.world_stream)
+        reward, outcome, terminal = world.step(state, int(action), self.world_stream)
+        next_state = world.arrival(outcome)
         tally["steps"] += 1
 
         kept = self.in_ring(tally["experienced"])
@@ -139,6 +142,8 @@ class Player(NamedTuple):
             tally["last_outcome_time"] = row["end"]
         self.states[ACTUAL] = next_state
         self.count_step(world, tally, reward, terminal)
+        if self.traces.is_on:
+            kept["ends"] = tally["episode_ended"] != ONGOING
         if not row["count"]:
             self.states[OBSERVED] = self.states[ACTUAL]
         return PLAYED
@@ -146,12 +151,12 @@ class Player(NamedTuple):
     def in_ring(self, number: int) -> Any:
         return self.unlearned[np.uint64(number & len(self.unlearned) - 1)]
 
-    def count_step(self, world: Dynamics, tally: Any, reward: float, terminal: bool) -> None:
+    def count_step(self, world: Any, tally: Any, reward: float, terminal: bool) -> None:
         limits = self.limits
         tally["reward"] += reward
         tally["episode_reward"] += reward
         tally["episode_steps"] += 1
-        if terminal or tally["episode_steps"] == limits.episode_steps:
+        if terminal or tally["episode_steps"] == limits.episode_steps or world.truncates():
             self.states[ACTUAL] = world.start(self.world_stream)
             tally["episodes"] += 1
             tally["episode_ended"], tally["unsettled"] = TERMINAL if terminal else TRUNCATED, True
@@ -172,12 +177,11 @@ class Player(NamedTuple):
                 return PAUSED
             kept = self.in_ring(tally["learned"])
             tally["learned"] += 1
-            error, upkeep = self.agent.learn(
-                Experience(
-                    kept["state"], kept["action"], kept["reward"], kept["next_state"], kept["terminal"]
-                ),
-                kept["step"],
-            )
+            state, next_state = self.senses.sense_step(kept["state"], kept["next_state"], kept["terminal"])
+            experience = Experience(state, kept["action"], kept["reward"], next_state, kept["terminal"])
+            self.traces.before(self.agent, experience)
+            error, upkeep = self.agent.learn(experience, kept["step"])
+            self.traces.after(self.agent, experience, error, kept["ends"])
             if not math.isfinite(error):
                 return DIVERGED
             self.planning.charge(tally, upkeep)
@@ -205,7 +209,7 @@ class Player(NamedTuple):
         return LOOK if tally["steps"] == tally["next_look"] else PLAYED
 
 
-def play(player: Player, world: Dynamics, tape: NDArray[np.void]) -> int:
+def play(player: Player, world: Any, tape: NDArray[np.void]) -> int:
     """Plays on from row `cursor`, and returns why it stopped."""
     tally, quota = player.tally[0], player.limits.quota
     tally["quota"] = player.pages.room_for_backups(quota)

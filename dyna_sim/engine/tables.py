@@ -8,10 +8,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dyna_sim.agent.parts import NO_STATE
+from dyna_sim.agent.perception import Perception
 from dyna_sim.durations import SECOND
 from dyna_sim.engine.journal import Journal
 from dyna_sim.engine.playback import Batch
-from dyna_sim.results.schema import COLUMNS, ENDINGS, OUTCOMES, STOPS, WITH_SWEEP
+from dyna_sim.results.schema import COLUMNS, ENDINGS, OBSERVED, OUTCOMES, STOPS, WITH_SWEEP
 from dyna_sim.timing import tape
 
 Columns = dict[str, Any]
@@ -25,9 +26,9 @@ def tables_of(batch: Batch, labels: dict[int, Labels]) -> dict[str, pa.Table]:
         "runs": lambda: _runs(journal, batch.setup.schedule.processors),
         "progress": lambda: _progress(journal),
         "episodes": lambda: _episodes(journal),
-        "steps": lambda: _steps(journal),
+        "steps": lambda: _steps(journal, batch.perception),
         "events": lambda: _events(journal, labels),
-        "backups": lambda: _backups(journal),
+        "backups": lambda: _backups(journal, batch.perception),
         "phases": lambda: _phases(journal),
     }
     return {
@@ -40,6 +41,8 @@ def _table(batch: Batch, name: str, columns: Columns) -> pa.Table:
     arm, same = batch.arm, np.zeros(len(columns["run"]), np.int32)
     arrays = {"arm": _category(same, [arm.label])}
     arrays |= {column: pa.array(columns[column], kind) for column, kind in COLUMNS[name].items()}
+    for column in (prefix + each for prefix in OBSERVED.get(name, ()) for each in arm.observed):
+        arrays[column] = pa.array(columns[column]) if column in columns else pa.nulls(len(same), pa.float64())
     if arm.swept and name in WITH_SWEEP:
         arrays["variant"] = _category(same, [arm.variant])
         arrays |= {key: pa.repeat(value, len(same)) for key, value in arm.swept.items()}
@@ -83,15 +86,26 @@ def _episodes(journal: Journal) -> Columns:
     return _columns(rows, ["end_time"]) | {"backups": backups, "ended": _category(rows["ended"], ENDINGS)}
 
 
-def _steps(journal: Journal) -> Columns:
+def _steps(journal: Journal, perception: Perception) -> Columns:
     rows = journal.rows("steps")
     columns = _columns(rows, ["time", "latency"])
     columns["latency"][rows["fallback"]] = np.nan
+    for prefix in OBSERVED["steps"]:
+        states = rows[f"{prefix}state"]
+        numbers = perception.numbers(states)
+        columns[f"{prefix}state"] = pa.nulls(len(rows), pa.int64()) if numbers is None else numbers
+        columns |= {
+            prefix + name: states["values"][:, at] for at, name in enumerate(perception.space.columns)
+        }
     return columns
 
 
-def _backups(journal: Journal) -> Columns:
+def _backups(journal: Journal, perception: Perception) -> Columns:
     rows = journal.rows("backups")
+    if perception.numbers(np.empty(0, perception.space.state)) is None:
+        return _columns(rows, ["time"]) | dict.fromkeys(
+            ["state", "next_state"], pa.nulls(len(rows), pa.int64())
+        )
     return _columns(rows, ["time"]) | {
         "next_state": pa.array(rows["next_state"], mask=rows["next_state"] == NO_STATE)
     }

@@ -1,5 +1,8 @@
 """A run's counters. They live in one record, so that the player can stop and go on at any row."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 NEVER = 2**62
@@ -16,6 +19,7 @@ _WHOLE = [
     "backups",
     "upkeep",
     "model_size",
+    "memory",
     "missed_ticks",
     "time",
     "actor_time",
@@ -50,15 +54,9 @@ _WHOLE = [
 ]
 TALLY = np.dtype([*((name, "i8") for name in _WHOLE), ("reward", "f8"), ("episode_reward", "f8")], align=True)
 
-EXPERIENCE = np.dtype(
-    [
-        ("reward", "f8"),
-        ("step", "i8"),
-        ("state", "u4"),
-        ("action", "u4"),
-        ("next_state", "u4"),
-        ("terminal", "?"),
-        ("fallback", "?"),
-    ],
-    align=True,
-)
+
+@cache
+def experience_of(state: np.dtype[Any]) -> np.dtype[np.void]:
+    """A real step as it waits for `learn`, in a world whose states are of this type."""
+    fields = [("reward", "f8"), ("step", "i8"), ("state", state), ("action", "u4"), ("next_state", state)]
+    return np.dtype([*fields, ("terminal", "?"), ("fallback", "?"), ("ends", "?")], align=True)

@@ -28,6 +28,7 @@ COLUMNS = {
         missed_ticks=_WHOLE,
         upkeep=_WHOLE,
         model_size=_WHOLE,
+        memory=_WHOLE,
         stopped_by=CATEGORY,
     ),
     "progress": _frame(step=_WHOLE, time=_REAL, episodes=_WHOLE, reward=_REAL, backups=_WHOLE),
@@ -86,6 +87,8 @@ BY_STEP = ("steps", "events", "backups")
 """The frames that a replay can cut down to `only_steps`."""
 WITH_SWEEP = ("runs", "progress", "episodes")
 """The frames that also have `variant` and the swept keys."""
+OBSERVED = {"steps": ("", "next_"), "values": ("",)}
+"""The frames that also have the worlds' observations, under each of these prefixes."""
 NULLABLE = {
     "events": {"processor": "Int16"},
     "backups": {"next_state": "Int64"},

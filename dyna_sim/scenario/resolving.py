@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 from pydantic import TypeAdapter
 
+from dyna_sim.agent.learners import linear
 from dyna_sim.agent.parts import ROLES
 from dyna_sim.agent.presets import DEFAULT_PRESET, PRESETS, world_defaults
 from dyna_sim.agent.search import SEARCHES
@@ -94,6 +95,7 @@ class Resolver:
         kinds = {role: written[role].get("kind") for role in ROLES if isinstance(written.get(role), dict)}
         suited = self._suited(kinds.get("search"), stochastic) if plans else {}
         own_keys = suited.pop("search", {})
+        suited = linear.SUITED if kinds.get("learner") == "linear" else suited
         under = self._merged([PRESETS[preset], following, suited], AgentSettings)
         # A user's own part keeps its own defaults.
         under = {key: table for key, table in under.items() if not UserCode.is_reference(kinds.get(key))}
@@ -155,7 +157,8 @@ def with_columns(cells: list[Cell], setups: list[Setup]) -> list[Arm]:
 
 def numbered(names: list[tuple[str, str]], setups: list[Setup], columns: dict[str, list[Any]]) -> list[Arm]:
     typed = {key: pa.array(values) for key, values in columns.items()}
+    observed = tuple(dict.fromkeys(name for setup in setups for name in setup.perception.space.columns))
     return [
-        Arm(number, *name, setup, {key: column[number] for key, column in typed.items()})
+        Arm(number, *name, setup, {key: column[number] for key, column in typed.items()}, observed=observed)
         for number, (name, setup) in enumerate(zip(names, setups, strict=True))
     ]

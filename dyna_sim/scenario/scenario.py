@@ -40,6 +40,8 @@ def frames_to_log(names: Any, setups: Iterable[Setup]) -> tuple[str, ...]:
     for name in wanted:
         if name not in ("runs", *LOGGABLE):
             raise KeyProblem("log", f"unknown frame {name!r}. {suggest(name, LOGGABLE)}")
+        if any(name in setup.impossible_frames for setup in setups):
+            raise KeyProblem("log", f"{name!r} needs the world's transition table, and this world has none")
     wanted += ["values" for setup in setups if setup.snapshot_every]
     wanted += ["evaluations" for setup in setups if setup.evaluate_every]
     return tuple(name for name in LOGGABLE if name in wanted)

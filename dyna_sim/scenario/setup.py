@@ -7,6 +7,8 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
+from dyna_sim.agent.learners.linear import Linear
+from dyna_sim.agent.perception import Perception, perception_of
 from dyna_sim.agent.settings import AgentSettings
 from dyna_sim.settings import Count, KeyProblem, PositiveCount, Settings
 from dyna_sim.timing.changes import Trigger
@@ -53,6 +55,27 @@ class Setup(Settings):
             self.costs, self.schedule, self.stop, self.load, triggers, self.agent.has_uneven_backups
         )
 
+    @cached_property
+    def perception(self) -> Perception:
+        try:
+            return perception_of(self.agent, self.world.space, self.world.first_phase().actions)
+        except KeyProblem as problem:
+            raise KeyProblem(f"agent.{problem.key}", str(problem)) from problem.__cause__
+
+    @property
+    def calls_python(self) -> bool:
+        """Whether each real step does."""
+        return self.world.is_live or self._features is not None
+
+    @property
+    def _features(self) -> UserCode | None:
+        return self.agent.learner.features if isinstance(self.agent.learner, Linear) else None
+
+    @property
+    def impossible_frames(self) -> tuple[str, ...]:
+        """Those that compare the agent with the world's transition table, if it has none."""
+        return () if self.perception.space.is_numbered else ("evaluations", "model_errors")
+
     @property
     def shares_timeline(self) -> bool:
         return self.timing.is_shareable and not self.processes
@@ -60,6 +83,7 @@ class Setup(Settings):
     @property
     def user_code(self) -> list[UserCode]:
         named = [*self.agent.kinds, *(process.call for process in self.processes)]
+        named += [self._features, getattr(self.world, "factory", None)]
         return [code for code in named if isinstance(code, UserCode)]
 
     @model_validator(mode="after")
@@ -68,6 +92,8 @@ class Setup(Settings):
             if count > 1:
                 raise KeyProblem("load", f"{count} tables are named {name!r}; give each its own name")
         self.timing.check()
+        if "evaluations" in self.impossible_frames and self.evaluate_every:
+            raise KeyProblem("evaluate_every", "needs the world's transition table, and this world has none")
         return self
 
 
@@ -88,3 +114,5 @@ class Arm:
     swept: dict[str, Any] = field(default_factory=dict)
     """Its value for every swept key of the study, as an Arrow scalar of that column's type."""
     excerpt: Excerpt = field(default_factory=Excerpt)
+    observed: tuple[str, ...] = ()
+    """The observation columns of all the study's arms, so that one schema serves every part."""

@@ -8,21 +8,27 @@ from typing import Any, NamedTuple, Protocol, Self
 from pydantic import TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from dyna_sim.durations import Duration, nanoseconds, written
+from dyna_sim.observations import Space
 from dyna_sim.settings import Count, KeyProblem, PositiveCount, Settings
 from dyna_sim.streams import Stream
+from dyna_sim.worlds.maps import shape_of
 from dyna_sim.worlds.transitions import Transitions
 
 _REPEATS_FORESEEN = 10_000
 
 
 class Dynamics(Protocol):
-    """A world as compiled code sees it: a part that no run alters."""
+    """A world as compiled code sees it: a part that no run alters, unless its phase makes one for each."""
 
     def start(self, stream: Stream) -> Any:
         """The state in which an episode begins."""
 
     def step(self, state: Any, action: int, stream: Stream) -> tuple[float, Any, bool]:
-        """The reward, the next state, and whether that ends the episode."""
+        """The reward, the next state, and whether that ends the episode.
+
+        The player takes the state from `arrival(next_state)`, and asks `truncates()` whether the world
+        itself cut the episode short. `dynamics.py` supplies both.
+        """
 
 
 class Phase(Protocol):
@@ -119,6 +125,20 @@ class WorldSettings(Settings):
     @abstractmethod
     def read_change(self, table: dict[str, Any]) -> Change:
         """A change from its keys, for users' processes."""
+
+    @property
+    def space(self) -> Space:
+        """What can be observed of it."""
+        phase = self.first_phase()
+        if phase.map is None:
+            return Space.numbered(state=phase.states)
+        rows, columns = shape_of(phase.map)
+        return Space.numbered(row=rows, column=columns)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether its steps are taken in Python."""
+        return False
 
     def phases(self) -> list[Phase]:
         """The first phase, and the one that each change first leads to, listed in file order."""

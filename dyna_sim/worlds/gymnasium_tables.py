@@ -3,14 +3,14 @@
 import json
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import JsonValue, model_validator
 
 from dyna_sim.settings import KeyProblem
-from dyna_sim.worlds.base import Change, WorldSettings
+from dyna_sim.worlds.base import Change
 from dyna_sim.worlds.files import blaming
 from dyna_sim.worlds.numbering import Numbered, Starts, start_chances
 from dyna_sim.worlds.rows import read_rows
@@ -32,7 +32,7 @@ class GymnasiumPhase(Tabular):
         return _transitions(self)
 
     def changed(self, change: "GymnasiumChange") -> Self:
-        options = _as_json(json.loads(self.options) | (change.options or {}))
+        options = as_json(json.loads(self.options) | (change.options or {}))
         phase = replace(self, options=options, start=change.start or self.start)
         if (phase.states, phase.actions) != (self.states, self.actions):
             sizes = [f"{each.states} states and {each.actions} actions" for each in (phase, self)]
@@ -40,16 +40,14 @@ class GymnasiumPhase(Tabular):
         return phase
 
 
-def _as_json(options: dict[str, Any]) -> str:
+def as_json(options: dict[str, Any]) -> str:
     return json.dumps(options, sort_keys=True)
 
 
 @lru_cache(maxsize=32)
-def _make(id: str, options: str) -> Any:
-    try:
-        import gymnasium
-    except ImportError:
-        raise KeyProblem("kind", 'needs Gymnasium: pip install "dyna-sim[gymnasium]"') from None
+def specimen(id: str, options: str) -> Any:
+    """A closed instance, to look at."""
+    gymnasium = require_gymnasium()
     try:
         environment = gymnasium.make(id, **json.loads(options))
     except (gymnasium.error.Error, ImportError) as error:
@@ -62,8 +60,10 @@ def _make(id: str, options: str) -> Any:
 
 @lru_cache(maxsize=32)
 def _transitions(phase: GymnasiumPhase) -> Transitions:
-    environment = _make(phase.id, phase.options)
-    _check_table_is_whole(phase, environment)
+    environment = specimen(phase.id, phase.options)
+    if problem := why_not_compiled(phase.id, environment):
+        raise KeyProblem("live", f"{problem}, so it can only be stepped live")
+    refuse_random_map(json.loads(phase.options))
     bare = environment.unwrapped
     states, actions = pd.RangeIndex(bare.observation_space.n), pd.RangeIndex(bare.action_space.n)
     with blaming("id", phase.id):
@@ -80,18 +80,29 @@ def _transitions(phase: GymnasiumPhase) -> Transitions:
     return replace(table, start=np.array(bare.initial_state_distrib, float))
 
 
-def _check_table_is_whole(phase: GymnasiumPhase, environment: Any) -> None:
-    bare, options = environment.unwrapped, json.loads(phase.options)
+def why_not_compiled(id: str, environment: Any) -> str | None:
+    bare = environment.unwrapped
     spaces = bare.observation_space, bare.action_space
     if not (hasattr(bare, "P") and all(getattr(space, "start", None) is not None for space in spaces)):
-        problem = "has no transition table (unwrapped.P over Discrete spaces), so it cannot be run"
-        raise KeyProblem("id", f"{phase.id} {problem}")
+        return f"{id} has no transition table (unwrapped.P over Discrete spaces)"
     if environment.spec.additional_wrappers:
-        raise KeyProblem("id", f"{phase.id} has wrappers, whose effects are not in its transition table")
+        return f"{id} has wrappers, whose effects are not in its transition table"
     if getattr(bare, "fickle_passenger", False):
-        raise KeyProblem("options", f"the fickle passenger is not in the transition table of {phase.id}")
+        return f"the fickle passenger is not in the transition table of {id}"
+    return None
+
+
+def refuse_random_map(options: dict[str, Any]) -> None:
     if options.get("map_name", "") is None and not options.get("desc"):
         raise KeyProblem("options", "a map drawn at random would differ from run to run; give desc")
+
+
+def require_gymnasium() -> Any:
+    try:
+        import gymnasium
+    except ImportError:
+        raise KeyProblem("kind", 'needs Gymnasium: pip install "dyna-sim[gymnasium]"') from None
+    return gymnasium
 
 
 class GymnasiumChange(Change):
@@ -101,26 +112,3 @@ class GymnasiumChange(Change):
     @model_validator(mode="after")
     def _alters_something(self) -> Self:
         return self.needs_one_of("options", "start")
-
-
-class Gymnasium(WorldSettings):
-    kind: Literal["gymnasium"] = "gymnasium"
-    id: str
-    options: dict[str, JsonValue] = {}  # noqa: RUF012 (Pydantic copies it)
-    start: Start = None
-    changes: tuple[GymnasiumChange, ...] = ()
-
-    @model_validator(mode="after")
-    def _keeps_its_time_limit(self) -> Self:
-        first = self.first_phase()
-        _transitions(first)  # refuses what has no table
-        if "max_episode_steps" not in self.model_fields_set:
-            limit = _make(first.id, first.options).spec.max_episode_steps
-            object.__setattr__(self, "max_episode_steps", limit)
-        return self
-
-    def first_phase(self) -> GymnasiumPhase:
-        return GymnasiumPhase(self.id, _as_json(self.options), self.start)
-
-    def read_change(self, table: dict[str, Any]) -> GymnasiumChange:
-        return GymnasiumChange.model_validate(table)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, SerializationInfo, ValidationInfo, field_serializer, model_validator
 
-from dyna_sim.compiling import part
 from dyna_sim.settings import KeyProblem, Number, Settings, Share
 from dyna_sim.streams import Stream
 from dyna_sim.worlds.base import Change, WorldSettings
+from dyna_sim.worlds.dynamics import numbered_part
 from dyna_sim.worlds.map_keys import SOURCES, Folded, MapKeys, fold_map
 from dyna_sim.worlds.maps import GOAL, HAZARD, PIT, START, WALL, Cells, cells_of, marked, read_cells, shape_of
 from dyna_sim.worlds.transitions import Transitions, outcome_records
@@ -20,7 +20,7 @@ MOVES = ((-1, 0), (1, 0), (0, 1), (0, -1))  # up, down, right, left
 _HEADINGS = ((0, 2, 3), (1, 2, 3), (2, 0, 1), (3, 0, 1))  # each action, and its two sides
 
 
-@part
+@numbered_part
 class MazeDynamics(NamedTuple):
     moves: NDArray[np.uint32]
     """By state and action, 4 × the next state + the index into `pays`, which is odd if the episode ends."""

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dyna_sim.compiling import compiled, part
+from dyna_sim.compiling import compiled
 from dyna_sim.streams import Stream
+from dyna_sim.worlds.dynamics import numbered_part
 
 MOST_PAIRS = 2**24
 
@@ -33,7 +34,7 @@ def _draw(cumulative: NDArray[np.float64], first: int, last: int, stream: Stream
     return first
 
 
-@part
+@numbered_part
 class TableDynamics(NamedTuple):
     actions: int
     offsets: NDArray[np.int64]

@@ -27,7 +27,7 @@ def test_options_can_change(world):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"id": "Blackjack-v1"}, "no transition table"),
+        ({"id": "Blackjack-v1", "live": False}, "no transition table"),
         ({"id": "FrozenLak-v1"}, "FrozenLake"),
         ({"id": "FrozenLake-v1", "options": {"slippery": True}}, "slippery"),
         ({"id": "FrozenLake-v1", "options": {"map_name": None}}, "at random"),
