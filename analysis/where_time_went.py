@@ -4,6 +4,7 @@ python analysis/where_time_went.py DIR
 """
 
 import argparse
+from itertools import cycle
 from pathlib import Path
 
 import pandas as pd
@@ -32,9 +33,10 @@ print(shares.map("{:.1%}".format).to_string())
 shown = shares.head(30).rename(
     index=lambda arm: arm.replace("$", r"\$"), columns=lambda x: x.replace("$", r"\$")
 )
-colours = ["#332288", "#88ccee", "#eeaa33", "#cc6677", "#117733", "#aa4499"] * len(shown.columns)
-size = 7, 1.2 + 0.3 * len(shown)
-ax = shown.plot.barh(stacked=True, color=[*colours[: len(shown.columns) - 1], "#dfe3e8"], figsize=size)
+usual = {"planner": "#eeaa33", "idle": "#dfe3e8"}
+others = cycle(["#332288", "#8f86c6", "#cc6677", "#117733", "#88ccee", "#aa4499"])
+colours = [usual.get(name.partition(":")[0]) or next(others) for name in shown]
+ax = shown.plot.barh(stacked=True, color=colours, figsize=(7, 1.2 + 0.3 * len(shown)))
 ax.set(title="Where the time went", xlabel="share of processor time", ylabel="", xlim=(0, 1))
 ax.xaxis.set_major_formatter(PercentFormatter(1))
 ax.invert_yaxis()

@@ -1,5 +1,6 @@
 """Pieces of HTML for the report and for notebooks. Users' text is escaped here."""
 
+import warnings
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import partial
@@ -22,7 +23,9 @@ def text(words: object) -> str:
 
 def image(figure: Figure, description: str) -> str:
     drawn = BytesIO()
-    with rc_context({"svg.hashsalt": "dyna-sim"}):  # the same result gives the same bytes
+    # The browser sets the words, in any script; and the same result gives the same bytes.
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "dyna-sim"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(drawn, format="svg", metadata={"Date": None}, dpi=150)
     source = f"data:image/svg+xml;base64,{b64encode(drawn.getvalue()).decode()}"
     return f'<img src="{source}" alt="{escape(description)}" style="max-width:100%">'

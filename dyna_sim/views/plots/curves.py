@@ -106,8 +106,9 @@ def _mark_changes(ax: Axes, result: Result, x: str, lines: dict[str, Any]) -> No
             place = marks["place"].mean()
             ax.axvline(place, color=MUTED, linewidth=0.9, linestyle=(0, (4, 3)), zorder=1, gid="change")
             if number == 0:
-                where = (place, 1), (-3, -2), ("data", "axes fraction"), "offset points"
-                ax.annotate("change", *where, size=8.5, color=MUTED, ha="right", va="top", rotation=90)
+                side, shift = ("right", -3) if place > max(ends.values()) / 12 else ("left", 3)
+                where = (place, 1), (shift, -2), ("data", "axes fraction"), "offset points"
+                ax.annotate("change", *where, size=8.5, color=MUTED, ha=side, va="top", rotation=90)
             continue
         for label, place in zip(marks["arm"], marks["place"], strict=True):
             height = np.interp(place, *lines[label].get_data())

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from dyna_sim.errors import ScenarioError
 from dyna_sim.results.result import Result
@@ -40,6 +41,7 @@ def sweep(
         found = estimates(values.loc[rows["arm"]]).assign(x=place(rows[key])).sort_values("x")
         if found["x"].isna().all():  # the key does not apply to this arm
             lines[name] = ax.axhline(found["mean"].mean(), linewidth=1.5, **style)
+            ax.axhspan(found["low"].min(), found["high"].max(), color=style["color"], alpha=0.12, linewidth=0)
             continue
         marker = "o" if len(found) <= 30 else ""
         (lines[name],) = ax.plot(found["x"], found["mean"], marker=marker, ms=4, linewidth=1.5, **style)
@@ -50,7 +52,9 @@ def sweep(
     left_out = f"{len(shown)} of {len(groups):,} lines" * (len(shown) < len(groups))
     title = f"{metric.replace('_', ' ').capitalize()} by {key}"
     notes = [basis(result), equality(result), left_out]
-    return dress(ax, title, notes, _named(key), f"{quantity(metric)} in a run")
+    return dress(
+        ax, title, notes, _named(key) if is_numeric_dtype(arms[key]) else key, f"{quantity(metric)} in a run"
+    )
 
 
 def _styles(lines: list[pd.Series], key: str) -> list[dict[str, Any]]:
@@ -132,7 +136,7 @@ def _setting(name: str, key: str, value: Any) -> str:
 def _scale(ax: Axes, which: str, column: pd.Series) -> Any:
     """Sets an axis up for a swept key. Returns the function that places its values."""
     axis, values = getattr(ax, f"{which}axis"), column.dropna().unique().tolist()
-    if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
+    if not is_numeric_dtype(column) or is_bool_dtype(column):
         places = {value: place for place, value in enumerate(values)}
         ticks = spread(values, _MOST_TICKS)
         width = 20 if which == "y" else max(56 // max(len(ticks), 1), 6)

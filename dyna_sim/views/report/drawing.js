@@ -203,10 +203,10 @@ function paintRewards(canvas, recordings, changes, now, end, colours) {
   const across = (time) => 8 + (time / end) * (width - 16); // the thumb's centre stops short of the ends
   const ranges = recordings.map((each) => (each.range ??= extent(each.steps.reward)));
   const [low, high] = extent(ranges.flat());
-  const up = (reward) => height - 3 - ((reward - low) / (high - low || 1)) * (height - 8);
+  const up = (reward) => height - 3 - ((reward - low) / (high - low || 1)) * (height - 19);
   pen.setLineDash([2, 4]);
   for (const time of changes.length <= 40 ? changes : []) {
-    stroke(pen, [[across(time), 0], [across(time), height]], colours.muted, 1);
+    stroke(pen, [[across(time), 15], [across(time), height]], colours.muted, 1);
   }
   pen.setLineDash([]);
   for (const { steps, colour } of recordings) {

@@ -16,7 +16,8 @@ class Panel {
     board.hidden = this.part(".cell").hidden = !recording.values;
     if (!recording.values) return;
     this.painter = new BoardPainter(board, recording, cast);
-    this.root.style.setProperty("--aspect", Math.max(this.painter.columns / this.painter.rows, 0.2));
+    this.root.style.setProperty("--aspect", Math.max(this.painter.columns / this.painter.rows, 0.6));
+    this.root.style.setProperty("--columns", this.painter.columns);
     board.onpointermove = board.onpointerdown = (event) => redraw((this.pointedAt = this.stateUnder(event)));
     board.onmouseleave = () => redraw((this.pointedAt = null));
   }
