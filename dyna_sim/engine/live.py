@@ -41,6 +41,9 @@ class LiveRun:
     def __init__(self, batch: Batch, run: int) -> None:
         setup = batch.setup
         self._batch, self._playback = batch, Playback(batch, run)
+        self._planned = self._playback.player.tally[
+            ["stretch_used", "stretch_made", "backups", "credit", "dry"]
+        ]
         self._generator = partial(generator, setup.seed, run)
         self._timeline = Timeline(setup.timing, self._generator, self._ask)
         self._names: dict[simpy.Process, str] = {}
@@ -202,9 +205,8 @@ class LiveRun:
 
     def _ask(self) -> Planned:
         self._play()
-        tally = self._playback.tally
-        used, made, total = int(tally["stretch_used"]), int(tally["stretch_made"]), int(tally["backups"])
-        return Planned(used, made, total, bool(tally["credit"]), self._playback.ended or bool(tally["dry"]))
+        planned = Planned._make(self._planned.item())
+        return planned._replace(dry=True) if self._playback.ended else planned
 
     def _advance(self, to_step: int | None = None) -> None:
         """Runs until that step has settled, or to the end."""

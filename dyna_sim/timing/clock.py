@@ -1,6 +1,6 @@
 """The clock, and the order of events within one instant."""
 
-from operator import attrgetter
+from heapq import heappush
 from typing import Any
 
 import simpy
@@ -10,13 +10,12 @@ from simpy.core import StopSimulation
 FIRST, PLANNER_DONE, ACTOR_DONE, LOAD_DONE = -4, -3, -2, -1
 LOAD_DUE, CHANGE_DUE, STEP_DUE, TIME_UP, LAST = 1, 2, 3, 4, 5
 
-_schedule: Any = simpy.Environment.schedule
-
 
 class Clock(simpy.Environment):
     """A SimPy environment whose time stays a Python integer of nanoseconds."""
 
-    now: int = property(attrgetter("_now"))  # type: ignore[assignment]  # SimPy's, less a Python call
+    __slots__ = ("_now",)
+    now: int
     has_stopped = False
     _failed: Any = None
 
@@ -55,18 +54,25 @@ class Clock(simpy.Environment):
         return error
 
 
+Clock.now = vars(Clock)["_now"]  # SimPy's property is a Python call, and a step reads the clock twenty times
+
+
 class Bell(simpy.Event):
-    """A timeout that one process uses again and again, and that others can set off."""
+    """A timeout that one process uses again and again, and that others can set off.
+
+    For speed it puts itself in SimPy's queue, just as `Environment.schedule` would.
+    """
 
     def __init__(self, env: Clock, rank: int) -> None:
         super().__init__(env)
         self._ok, self._value = True, None  # as in SimPy's own Timeout
-        self.rank = rank
+        self.rank, self._serial = rank, env._eid
+        self._queue: list[Any] = env._queue
         self.awaited = False
 
     def after(self, delay: int) -> "Bell":
         self.callbacks = []
-        _schedule(self.env, self, self.rank, delay)
+        heappush(self._queue, (self.env.now + delay, self.rank, next(self._serial), self))
         return self
 
     def wait(self) -> "Bell":
@@ -78,5 +84,5 @@ class Bell(simpy.Event):
         """Wakes the process, if it is in `wait`."""
         if self.awaited:
             self.awaited = False
-            _schedule(self.env, self, self.rank, delay)
+            heappush(self._queue, (self.env.now + delay, self.rank, next(self._serial), self))
         return self

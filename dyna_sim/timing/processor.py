@@ -16,16 +16,13 @@ class Processor:
         self.holder: Claim | None = None
         self.queue: list[Claim] = []
         self.intruder: Claim | None = None
-        """The last claim that preempted another."""
+        """The last claim that was granted it on asking."""
         self.spare = Bell(env, LAST)
         """Rung when it falls free. The background planner comes last in that instant."""
 
     def ask(self, claim: "Claim") -> None:
         holder = self.holder
-        if holder is None:
-            self.holder = claim
-            claim.start()
-        elif claim.priority < holder.priority and holder.give_way():
+        if holder is None or (claim.priority < holder.priority and holder.give_way()):
             self.holder = self.intruder = claim
             claim.start()
         else:
@@ -41,7 +38,8 @@ class Processor:
             claim.bell.ring()
         else:
             self.holder = None
-            self.spare.ring()
+            if self.spare.awaited:
+                self.spare.ring()
 
     def withdraw(self, claim: "Claim") -> None:
         self.queue.remove(claim)
@@ -100,8 +98,8 @@ class Job(Claim):
         """Takes on some work, and returns the first event to wait for, as `remainder` does."""
         processor = self.processor
         self.label, self.left = label, duration
-        if processor.holder is self:
-            self.since = self.env.now
+        if processor.holder is None or processor.holder is self:
+            processor.holder, self.since = self, self.env.now
         elif self not in processor.queue:
             processor.ask(self)
         if processor.holder is not self:

@@ -13,7 +13,8 @@ class Planned(NamedTuple):
     used: int
     made: int
     total: int
-    underway: bool
+    underway: int
+    """The time put into a backup that is not complete."""
     dry: bool
 
 

@@ -11,7 +11,7 @@ from dyna_sim.settings import Count, PositiveCount
 from dyna_sim.timing.processor import Processor
 from dyna_sim.timing.schedules.base import MOST_CORES, Planner, ScheduleSettings
 from dyna_sim.timing.stretch import Stretch
-from dyna_sim.timing.tape import DISCARD, NO_CAP, PLANNING
+from dyna_sim.timing.tape import DISCARD, DONE, NO_CAP, PLANNING
 
 
 class ResumingPlanner(Planner):
@@ -60,7 +60,8 @@ class UnyieldingPlanner(Planner):
             processor.ask(self)
             yield self.bell.wait()
             yield from self.finish_burst()
-            self.leave()
+            self.stretch.lose_shared(DONE)
+            self.stretch.cap = NO_CAP
             processor.release()
             yield processor.spare.after(0)
 
@@ -75,13 +76,8 @@ class UnyieldingPlanner(Planner):
         planned = self.stretch.look_ahead(self.env.now)
         into_burst = (planned.total - self.made_before) % self.burst
         if not planned.dry and (into_burst or planned.underway):
-            yield from self.work_out(self.burst - into_burst)
-            planned = self.stretch.look_ahead(self.env.now)
+            planned = yield from self.work_out(self.burst - into_burst)
         self.made_before = planned.total
-
-    def leave(self) -> None:
-        super().leave()
-        self.stretch.cap = NO_CAP
 
 
 class Background(ScheduleSettings):

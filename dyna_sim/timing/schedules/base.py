@@ -1,7 +1,7 @@
 """What every schedule and its planner provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any, ClassVar, Literal
 
 import simpy
@@ -11,8 +11,8 @@ from dyna_sim.settings import KeyProblem, Settings
 from dyna_sim.timing.actor import Actor
 from dyna_sim.timing.clock import LAST, PLANNER_DONE, Bell
 from dyna_sim.timing.processor import Job, Processor
-from dyna_sim.timing.stretch import Stretch
-from dyna_sim.timing.tape import DONE, PREEMPTED
+from dyna_sim.timing.stretch import Planned, Stretch
+from dyna_sim.timing.tape import PREEMPTED
 
 MOST_CORES = 1024
 _FAR_AHEAD = 2**62
@@ -25,6 +25,7 @@ class Planner(Job, ABC):
         super().__init__(processor, "planner", priority, PLANNER_DONE)
         self.stretch = stretch
         self.learned = Bell(self.env, PLANNER_DONE)
+        self._afterwards = Bell(self.env, LAST)
 
     @abstractmethod
     def run(self) -> Iterator[simpy.Event]: ...
@@ -41,15 +42,12 @@ class Planner(Job, ABC):
     def write_preempted(self) -> None:
         self.stretch.lose_shared(PREEMPTED)
 
-    def leave(self) -> None:
-        self.stretch.lose_shared(DONE)
-
     def cut(self, step: int) -> None:
         """The stretch has been written already, wherever a run can end."""
 
-    def work_out(self, backups: int) -> Iterator[simpy.Event]:
+    def work_out(self, backups: int) -> Generator[simpy.Event, None, Planned]:
         """Makes that many more backups, when only the player can tell how long they take."""
-        env, stretch, afterwards = self.env, self.stretch, Bell(self.env, LAST)
+        env, stretch = self.env, self.stretch
         stretch.cap = stretch.made + backups
         while True:
             if self.processor.holder is not self:
@@ -59,8 +57,8 @@ class Planner(Job, ABC):
             planned = stretch.look_ahead(horizon)
             if planned.dry or planned.made == stretch.cap:
                 yield self.bell.after(max(0, stretch.opened + planned.used - env.now))
-                return
-            yield afterwards.after(horizon - env.now)
+                return planned
+            yield self._afterwards.after(horizon - env.now)
 
 
 class ScheduleSettings(Settings):

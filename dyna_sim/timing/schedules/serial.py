@@ -35,11 +35,13 @@ class SerialPlanner(Planner):
     def give_back(self) -> None:
         processor, actor = self.processor, self.actor
         if processor.holder is self:
-            self.leave()
+            self.stretch.lose_shared(DONE)
             processor.holder, actor.since = actor, self.env.now
         else:
             processor.pass_place(self, actor)
         actor.has_lent = False
+        if actor.bell.awaited:
+            actor.bell.ring()
 
 
 class BudgetPlanner(SerialPlanner):
@@ -66,7 +68,6 @@ class CountingPlanner(SerialPlanner):
             while event := self.remainder():
                 yield event
             self.give_back()
-            self.actor.bell.ring()
 
 
 class AskingPlanner(SerialPlanner):
@@ -81,7 +82,6 @@ class AskingPlanner(SerialPlanner):
             yield self.bell.wait()
             yield from self.work_out(self.k)
             self.give_back()
-            self.actor.bell.ring()
 
 
 class Serial(ScheduleSettings):
