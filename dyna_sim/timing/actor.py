@@ -17,6 +17,8 @@ class Actor(Job):
         self.decide_cost, self.learn_cost = decide.__next__, learn.__next__
         self.deciding = 0
         """The cost of the decision that it is making or waiting to make."""
+        self.step = 0
+        """The step that it is learning from or planning after, if any."""
         self.kept_processor = self.has_lent = False
 
     def run(
@@ -41,7 +43,7 @@ class Actor(Job):
             processor.release()
 
             yield world.hand_over()
-            step = world.steps
+            self.step = world.steps
             if world.has_woken:
                 yield world.after_watchers()
 
@@ -60,7 +62,8 @@ class Actor(Job):
                 yield planning
                 if self.has_lent:  # the planner needs longer than it could tell
                     yield self.bell.wait()
-            settle(step)
+            settle(self.step)
+            self.step = 0
 
     def has_read_state(self) -> bool:
         """Whether a decision is under way. A free processor is handed out only after the world's step."""

@@ -41,6 +41,7 @@ class Timeline:
         self.changes = Changes(env, tape, timing.triggers)
         self.last_step = self.pause_at = timing.stop.last_step
         self.paused = self.ended = False
+        self._counts_episodes = timing.stop.episodes is not None
         self.catch_up: Callable[[], bool] | None = None
         """Plays the tape, and tells whether the run has made its last step."""
         tape.mark(PLACE, 0, 0, 0)
@@ -77,11 +78,17 @@ class Timeline:
             processor.cut(step)
         self.tape.mark(SETTLE, 0, now, now, step)
         if step >= self.pause_at:
-            self.paused = True
-            if step == self.last_step:
-                self.end()
+            self._reach(step)
         if self.catch_up:
             self.catch_up()
+
+    def _reach(self, step: int) -> None:
+        if self.world.steps < self.last_step:
+            self.paused = True
+        elif self._counts_episodes and 0 < self.actor.step < step:
+            self.pause_at = self.actor.step  # a run's last episode may have ended there, so its cycle goes on
+        else:
+            self.end()
 
     def has_stopped(self) -> bool:
         return self.catch_up is not None and self.catch_up()

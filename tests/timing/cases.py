@@ -52,6 +52,7 @@ STOPS = st.one_of(
     table(steps=whole(1, 20)),
     table(time=ns(0, 120)),
     table(episodes=whole(1, 3)),
+    table(steps=whole(2, 12), episodes=whole(1, 2)),
     table(steps=whole(1, 12), time=ns(1, 90), episodes=whole(1, 3)),
 )
 CHANGES = st.one_of(
@@ -61,8 +62,8 @@ CHANGES = st.one_of(
 
 
 @st.composite
-def scenarios(draw, schedule, pace, random=True):
-    """With `random`, up to all of the costs are distributions."""
+def scenarios(draw, schedule, pace, random=True, sweeping=False):
+    """With `random`, up to all of the costs are distributions. A sweeping search can run dry."""
 
     def cost(low, high):
         return draw(jittery(low, high) if random and draw(whole(0, 2)) == 2 else ns(low, high))
@@ -87,6 +88,9 @@ def scenarios(draw, schedule, pace, random=True):
         "stop": draw(STOPS),
         "seed": draw(whole(0, 99)),
     }
+    if sweeping:
+        keys["agent"] = {"search": {"kind": "prioritized"}, "learner": {"step_size": 1, "initial": 1}}
+        costs["upkeep"] = draw(ns(0, 2))
     try:
         return ds.Scenario(**keys, runs=2, log=FRAMES)
     except ds.ScenarioError as error:

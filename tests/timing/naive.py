@@ -51,7 +51,9 @@ class NaiveRun:
         self.claims, self.holder, self.charged_until, self.version = [], None, 0, 0
         self.thought = Claim("planner", LAST)
         self.spare = getattr(self.schedule, "extra_cores", 0) or getattr(self.schedule, "cores", 0)
-        self.is_planning = False
+        self.is_planning, self.learned = False, self.env.event()
+        self.debt = self.owed = 0
+        """Upkeep to pay before the next backup, and what an unfinished backup still needs."""
         self.unlearned, self.age, self.stopped_by = [], 0, None
         self.action, self.handed_over, self.outcome = None, self.env.event(), None
 
@@ -206,7 +208,8 @@ class NaiveRun:
             self.learn(step)
             if self.schedule.kind == "serial":
                 claim.account = "planner"
-                yield from self.plan_k(claim) if self.schedule.budget is None else self.plan_budget(claim)
+                k = self.schedule.k
+                yield from self.plan_budget(claim) if k is None else self.plan(claim, k)
                 claim.account = "actor"
             elif not self.is_planning:
                 self.is_planning = True
@@ -219,7 +222,10 @@ class NaiveRun:
         while self.unlearned and self.unlearned[0][1] <= last_step:
             if not self.agent.model.room():
                 self.agent = self.agent._replace(model=self.agent.model.grown())
-            self.agent.learn(*self.unlearned.pop(0))
+            _, upkeep = self.agent.learn(*self.unlearned.pop(0))
+            self.debt += upkeep * self.setup.costs.upkeep
+        self.learned.succeed()
+        self.learned = self.env.event()
 
     def load(self, load):
         costs = self.draws(f"load {load.name}", load.cost)
@@ -233,44 +239,65 @@ class NaiveRun:
 
     # The planner
 
-    def back_up(self):
-        backup = self.agent.back_up(len(self.steps), self.streams["planner"])
-        self.backups.append((self.env.now, len(self.steps), backup.state, backup.action, backup.error))
+    def spend(self, claim, cost):
+        """Returns what is unpaid, if it was stopped. Pooled time that overshoots carries over."""
+        yield from self.work(claim, cost + min(claim.left, 0))
+        return max(claim.left, 0)
 
-    def plan_k(self, claim):
-        for _ in range(self.schedule.k):
-            yield from self.work(claim, next(self.costs["backup"]))
-            self.back_up()
+    def pay_upkeep(self, claim):
+        while self.debt:
+            debt, self.debt = self.debt, 0
+            if unpaid := (yield from self.spend(claim, debt)):
+                self.debt += unpaid
+                return False
+        return True
+
+    def back_up(self, claim, may_begin=lambda: True):
+        """Pays for one backup and makes it. Returns False if it is stopped, or the search is dry."""
+        if not (yield from self.pay_upkeep(claim)) or self.agent.search.is_dry() or not may_begin():
+            return False
+        self.owed = yield from self.spend(claim, self.owed or next(self.costs["backup"]))
+        if self.owed or not (yield from self.pay_upkeep(claim)):  # of a `learn` in the meantime
+            return False
+        backup = self.agent.back_up(len(self.steps), self.streams["planner"])
+        self.debt += backup.upkeep * self.setup.costs.upkeep
+        self.backups.append((self.env.now, len(self.steps), backup.state, backup.action, backup.error))
+        return True
+
+    def plan(self, claim, backups):
+        for _ in range(backups):
+            if not (yield from self.back_up(claim)):
+                return
 
     def plan_budget(self, claim):
         deadline = self.env.now + self.schedule.budget
         timer = self.at(deadline, WORK_DONE)
         timer.callbacks.append(lambda _: self.abandon(claim))
-        while self.env.now < deadline:
-            if (yield from self.work(claim, self.thought.left or next(self.costs["backup"]))):
-                self.back_up()
-            self.thought.left = claim.left
-        timer.callbacks = []
+        while self.env.now < deadline and (yield from self.back_up(claim, lambda: self.env.now < deadline)):
+            pass
+        if not timer.processed:
+            yield timer
 
     def planner(self):
         claim, rule = self.thought, getattr(self.schedule, "preempt", None)
         if rule in ("resume", "restart"):
             self.join(claim)
         while True:
-            if rule == "restart":
-                yield self.turn(claim)
-                if (yield from self.work(claim, next(self.costs["backup"]))):
-                    self.back_up()
+            if self.agent.search.is_dry() and not self.debt:
+                self.totals["planner_time"] += min(claim.left, 0)
+                claim.left = 0
+                yield self.learned
             elif rule == "never":
                 yield self.turn(self.join(claim))
                 claim.protected = True
-                for _ in range(self.schedule.burst):
-                    yield from self.work(claim, next(self.costs["backup"]))
-                    self.back_up()
+                yield from self.plan(claim, self.schedule.burst)
                 self.leave(claim)
+            elif rule == "restart":
+                yield self.turn(claim)
+                yield from self.pay_upkeep(claim) if self.debt else self.back_up(claim)
+                self.owed = 0
             else:
-                yield from self.work(claim, claim.left + next(self.costs["backup"]))
-                self.back_up()
+                yield from self.back_up(claim)
 
     # The world
 

@@ -59,11 +59,11 @@ def assert_agrees(scenario, result, run):
 
 @pytest.mark.parametrize("pace", PACES)
 @pytest.mark.parametrize("schedule", SCHEDULES)
-@pytest.mark.parametrize("random", [False, True], ids=["fixed", "random"])
-@examples(15)
+@pytest.mark.parametrize("kind", ["fixed", "random", "sweeping"])
+@examples(8)
 @given(data=st.data())
-def test_runs_agree_with_the_naive_model(random, schedule, pace, data):
-    scenario = data.draw(scenarios(schedule, pace, random))
+def test_runs_agree_with_the_naive_model(kind, schedule, pace, data):
+    scenario = data.draw(scenarios(schedule, pace, random=kind != "fixed", sweeping=kind == "sweeping"))
     note(scenario.to_toml())
     result = ds.run(scenario, jobs=1)
     for run in range(scenario.runs):

@@ -17,10 +17,12 @@ ACCOUNTS = ["actor_time", "planner_time", "other_time"]
 def for_any_timing(test):
     @pytest.mark.parametrize("pace", PACES)
     @pytest.mark.parametrize("schedule", SCHEDULES)
-    @examples(8)
+    @examples(6)
     @given(data=st.data())
     def checked(schedule, pace, data):
-        scenario = data.draw(scenarios(schedule, pace, random=data.draw(st.booleans())))
+        scenario = data.draw(
+            scenarios(schedule, pace, data.draw(st.booleans()), sweeping=data.draw(st.booleans()))
+        )
         note(scenario.to_toml())
         test(scenario)
 

@@ -71,12 +71,13 @@ def test_ten_steps_of_a_tenth_end_at_one_second():
     assert (totals.steps[0], totals.time[0]) == (10, 1.0)
 
 
-@pytest.mark.parametrize("stop", [{"steps": 1}, {"episodes": 1}])
+@pytest.mark.parametrize("stop", [{"steps": 1}, {"episodes": 1}, {"episodes": 1, "steps": 3}])
 def test_ticks_do_not_overtake_the_last_learn(stop):
     world = {"map": "S..G", "max_episode_steps": 1}
     costs = {"step": "1ms", "learn": "5ms"}
-    totals = ds.run(timed(world=world, costs=costs, schedule=PACES["repeat"], stop=stop)).runs
-    assert (totals.steps[0], totals.time[0], totals.missed_ticks[0]) == (1, 0.006, 0)
+    scenario = timed(world=world, costs=costs, schedule=PACES["repeat"], stop=stop)
+    for totals in ds.run(scenario).runs, ds.Simulation(scenario).run().runs:
+        assert (totals.steps[0], totals.time[0], totals.missed_ticks[0]) == (1, 0.006, 0)
 
 
 def test_urgent_load_preempts_and_the_work_resumes():
@@ -100,6 +101,16 @@ def test_a_burst_is_protected_from_urgent_load():
     load = [{"every": "1s", "start": "15ms", "cost": "1ms"}]
     result = ds.run(timed(schedule=schedule, load=load, stop={"steps": 2}))
     assert intervals(result, "work") == [(20, 21, "done")]
+
+
+@pytest.mark.parametrize("schedule", [example[0] for example in WORKED_EXAMPLES], ids=str)
+def test_a_search_that_runs_dry_and_pays_upkeep_agrees_with_the_naive_model(schedule):
+    agent = {"search": {"kind": "prioritized"}, "learner": {"initial": 1}}
+    scenario = timed(agent=agent, schedule=schedule, stop={"steps": 300}).override({"costs.upkeep": "0.7ms"})
+    result = ds.run(scenario)
+    assert 0 < result.runs.backups[0] < 300  # so it was often dry
+    assert result.runs.upkeep[0] > 0
+    assert_agrees(scenario, result, 0)
 
 
 @pytest.mark.parametrize(
