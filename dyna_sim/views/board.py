@@ -14,11 +14,42 @@ MOVES = ((0, -1), (0, 1), (1, 0), (-1, 0))
 ABSENT = " "
 
 
+def by_state(values: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `values` that can be drawn: a linear learner's weights belong to features."""
+    is_weight = values["table"] == "weights"
+    return values[~is_weight] if is_weight.any() else values
+
+
+def _plane(values: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+    """The middles of the boxes along each quantity, if there are two."""
+    observed = values.filter(regex="^obs_")
+    centres = {name: np.unique(column.dropna()) for name, column in observed.items()}
+    centres = {name: each for name, each in centres.items() if len(each)}
+    is_plane = len(centres) == 2 and math.prod(map(len, centres.values())) == values["state"].max() + 1
+    return centres if is_plane else {}
+
+
+def located(steps: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """Where observations have no state, that of the nearest box. -1 where there is none."""
+    centres, steps = _plane(values), steps.copy()
+    for prefix in "", "next_":
+        box: Any = -1
+        if centres:
+            places = [
+                np.searchsorted((x[1:] + x[:-1]) / 2, steps[prefix + name]) for name, x in centres.items()
+            ]
+            box = np.ravel_multi_index(places, [len(x) for x in centres.values()])
+        steps[f"{prefix}state"] = steps[f"{prefix}state"].fillna(pd.Series(box, steps.index)).astype(int)
+    return steps
+
+
 class Board(NamedTuple):
     """A maze's map or, for a world that is no grid, a tile for each state in order of number."""
 
     cells: NDArray[np.str_]
     is_map: bool
+    axes: tuple[str, ...] = ()
+    """If the tiles are boxes in a plane, the quantities that grow down and across it."""
 
     @classmethod
     def of_map(cls, text: str) -> "Board":
@@ -32,16 +63,31 @@ class Board(NamedTuple):
         return cls(cells, False)
 
     @classmethod
-    def at(cls, replay: Result, step: int, states: int) -> "Board":
+    def of_values(cls, values: pd.DataFrame) -> "Board":
+        """For a world that has no map."""
+        if centres := _plane(values):
+            names = tuple(column.removeprefix("obs_") for column in centres)
+            return cls(np.full([len(each) for each in centres.values()], "."), False, names)
+        return cls.of_tiles(values["state"].max() + 1)
+
+    @classmethod
+    def at(cls, replay: Result, step: int) -> "Board":
         """The board on which that step was taken."""
         phases = replay.phases
         text = phases["map"].iloc[max(phases["step"].searchsorted(max(step, 1)) - 1, 0)]
-        return cls.of_tiles(states) if pd.isna(text) else cls.of_map(text)
+        return cls.of_values(by_state(replay.values)) if pd.isna(text) else cls.of_map(text)
 
-    def laid_out(self, by_state: NDArray[Any]) -> NDArray[np.float64]:
+    @property
+    def layout(self) -> str:
+        """How tiles are to be read."""
+        return (
+            "{} grows downwards, {} to the right".format(*self.axes) if self.axes else "a tile for each state"
+        )
+
+    def laid_out(self, of_states: NDArray[Any]) -> NDArray[np.float64]:
         """NaN where no agent acts."""
         grid = np.full(self.cells.shape, np.nan)
-        grid.flat[: len(by_state)] = by_state
+        grid.flat[: len(of_states)] = of_states
         return np.where(np.isin(self.cells, ["#", "G", "X"]), np.nan, grid)
 
 
@@ -58,7 +104,7 @@ class Snapshots(NamedTuple):
     def of(cls, values: pd.DataFrame) -> "Snapshots":
         steps = values["step"].unique()
         tables = {}
-        for name, rows in values.groupby("table", observed=True, sort=False):
+        for name, rows in by_state(values).groupby("table", observed=True, sort=False):
             by_action = () if pd.isna(rows["action"].iloc[0]) else (-1,)
             tables[name] = rows["value"].to_numpy().reshape(len(steps), rows["state"].max() + 1, *by_action)
         return cls.of_tables(steps, tables)

@@ -23,8 +23,8 @@ def simulation_html(sim: Any, arm_number: int) -> str:
     """Its totals and its policy, as they are now."""
     totals = f"{sim.episodes:,} episodes, reward {sim.reward:,.6g}, {sim.backups:,} backups"
     words = f"<p><b>{markup.text(repr(sim)[1:-1])}</b>; {totals}</p>"
-    tables = {name: table[None] for name, table in sim.tables.items()}
-    if not tables:
+    tables = {name: table[None] for name, table in sim.tables.items() if name != "weights"}
+    if not tables or not isinstance(sim.state, int):  # an observation has no place on a board
         return words
     snapshot = Snapshots.of_tables(np.array([sim.steps]), tables)
     board = Board.of_map(sim.map) if sim.map else Board.of_tiles(snapshot.values.shape[1])

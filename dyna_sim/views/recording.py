@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dyna_sim.errors import ScenarioError
 from dyna_sim.results.result import Result
-from dyna_sim.views.board import Board, Scale, Snapshots
+from dyna_sim.views.board import Board, Scale, Snapshots, by_state, located
 from dyna_sim.views.choosing import Arms, affordable, chosen_arms, chosen_run, chosen_steps
 from dyna_sim.views.style import arm_styles, spread
 
@@ -96,7 +96,8 @@ def record(result: Result, arms: Arms = None, run: int | None = None, steps: Any
 
 def _record(result: Result, run: pd.Series, span: range, most: Allowance, counts_steps: bool) -> Recording:
     outline = _outline(result, run)
-    has_values = "values" in outline.manifest.frames and int(outline.values["state"].max()) < MOST_STATES
+    last = by_state(outline.values) if "values" in outline.manifest.frames else pd.DataFrame()
+    has_values = not last.empty and int(last["state"].max()) < MOST_STATES
     within_reach = affordable(run, _LOGGED_BACKUPS)
     has_backups = has_values and within_reach >= min(len(span), 40)
     kept, samples = _steps_to_keep(
@@ -109,9 +110,15 @@ def _record(result: Result, run: pd.Series, span: range, most: Allowance, counts
     log = ["steps", "events", *["values"] * has_values, *["backups"] * has_backups]
     replay = result.replay(run["arm"], run["run"], log=log, only_steps=kept, snapshots_at=snapshots_at)
 
-    steps, events, phases = _steps(replay.steps, outline.progress), replay.events, outline.phases
+    steps, events, phases = (
+        _steps(located(replay.steps, last), outline.progress),
+        replay.events,
+        outline.phases,
+    )
     backups = (
-        replay.backups if has_backups else pd.DataFrame(columns=["time", "step", "state", "action", "error"])
+        replay.backups.dropna(subset="state")
+        if has_backups
+        else pd.DataFrame(columns=["time", "step", "state", "action", "error"])
     )
     if counts_steps:
         steps, backups, phases = (each.assign(time=each["step"] * 1.0) for each in (steps, backups, phases))
@@ -120,11 +127,11 @@ def _record(result: Result, run: pd.Series, span: range, most: Allowance, counts
     steps["has_events"] = (steps["step"] < first_cut) & (not counts_steps)
     snapshots = _thinned(Snapshots.of(replay.values), most.values) if has_values else None
     times = _snapshot_times(snapshots, steps, events, run)
-    boards, phases = _boards(phases, steps, snapshots, most.map_cells)
+    boards, phases = _boards(phases, steps, last if has_values else None, most.map_cells)
     drawn = (
         backups.iloc[spread(range(len(backups)), most.backups)] if len(backups) > most.backups else backups
     )
-    is_thinned = len(drawn) < len(backups) or (has_values and not has_backups)
+    is_thinned = has_values and (not has_backups or len(drawn) < len(replay.backups))
     colour, events = arm_styles(result)[run["arm"]]["color"], events[events["step"] < first_cut]
     return Recording(
         run["arm"], colour, run, steps, events, drawn, snapshots, times, boards, phases, is_thinned
@@ -152,10 +159,10 @@ def _steps_to_keep(outline: Result, span: range, most: int) -> tuple[list[int], 
 
 def _steps(steps: pd.DataFrame, progress: pd.DataFrame) -> pd.DataFrame:
     start = {"step": 0, "time": 0.0, "episode": 1, "reward": 0.0, "backups": 0, "next_state": -1}
-    columns = {name: np.append(first, steps[name].fillna(first)) for name, first in start.items()}
+    columns = {name: np.append(first, steps[name]) for name, first in start.items()}
     rows = pd.DataFrame(columns | {"terminal": np.append(False, steps["terminal"])})
     is_followed = np.diff(rows["step"], append=-1) == 1
-    rows["cell"] = np.where(is_followed, np.append(steps["state"].fillna(-1), -1), rows["next_state"])
+    rows["cell"] = np.where(is_followed, np.append(steps["state"], -1), rows["next_state"])
     # In a stretch of consecutive steps, any checkpoint fixes the totals of all.
     stretch = np.append(0, np.cumsum(~is_followed[:-1]))
     within = rows["reward"].groupby(stretch).cumsum()
@@ -194,16 +201,16 @@ def _snapshot_times(
 
 
 def _boards(
-    phases: pd.DataFrame, steps: pd.DataFrame, snapshots: Snapshots | None, most_cells: int
+    phases: pd.DataFrame, steps: pd.DataFrame, values: pd.DataFrame | None, most_cells: int
 ) -> tuple[list[Board], pd.DataFrame]:
     """The phases that kept steps meet. Past the allowance for maps, a phase has no board."""
     met = phases["step"].isin(steps["step"]) & ~phases["step"].duplicated(keep="last")
     met.iloc[np.maximum(phases["step"].searchsorted(steps["step"]) - 1, 0)] = True
     phases = phases[met]
-    if snapshots is None:
+    if values is None:
         return [], phases.assign(board=-1)
     if phases["map"].isna().all():
-        return [Board.of_tiles(snapshots.values.shape[1])], phases.assign(board=0)
+        return [Board.of_values(values)], phases.assign(board=0)
     numbers, maps = pd.factorize(phases["map"])
     boards = [Board.of_map(text) for text in maps[: max(most_cells // len(maps[0]), 2)]]
     return boards, phases.assign(board=np.where(numbers < len(boards), numbers, -1))

@@ -43,3 +43,8 @@ def swept(run, tmp_path_factory):
 @pytest.fixture(scope="session")
 def hanoi(run):
     return run(world={"kind": "hanoi", "disks": 2}, log=[], runs=1)
+
+
+@pytest.fixture(scope="session")
+def car(run):
+    return run(world={"kind": "mountain-car"}, agent={"learner": {"kind": "linear"}}, runs=1)

@@ -198,3 +198,15 @@ def test_a_saved_result_is_drawn_without_the_engine(pair):
         "assert not {'numba', 'simpy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_an_observation_is_drawn_in_its_box_of_the_plane(car):
+    replay, ax = car.replay(), draw(car, "policy", step=60)
+    (ring,) = marks(ax, "agent")
+    box = replay.values.iloc[3 * (40 * ring.get_ydata()[0] + ring.get_xdata()[0])]
+    step = replay.steps.iloc[59]
+    assert abs(box["obs_position"] - step["next_obs_position"]) <= 1.8 / 80
+    assert abs(box["obs_velocity"] - step["next_obs_velocity"]) <= 0.14 / 80
+    assert ax.get_xlabel() == "position grows downwards, velocity to the right"
+    with pytest.raises(ds.ScenarioError, match="features in place of states"):
+        draw(car, "backups")

@@ -147,11 +147,12 @@ def test_awkward_names_stay_text(awkward, open_report):
     assert page.locator("img").count() == page.locator("figure img").count()
 
 
-@pytest.mark.parametrize("case", ["sweep", "no grid", "no time", "no step", "too large to draw"])
-def test_other_results_play_to_their_end_and_fit_a_phone(case, run, swept, hanoi, open_report):
+@pytest.mark.parametrize("case", ["sweep", "no grid", "plane", "no time", "no step", "too large to draw"])
+def test_other_results_play_to_their_end_and_fit_a_phone(case, run, swept, hanoi, car, open_report):
     result = {
         "sweep": lambda: swept,
         "no grid": lambda: hanoi,
+        "plane": lambda: car,
         "no time": lambda: run(costs={"step": 0}),
         "no step": lambda: run(stop={"time": "5ms"}),
         "too large to draw": lambda: run(world={"map": "\n".join(["S" + "." * 798 + "G"] * 700)}, runs=1),

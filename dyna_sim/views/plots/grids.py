@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dyna_sim.errors import ScenarioError
 from dyna_sim.results.result import Result
-from dyna_sim.views.board import ABSENT, MOVES, Board, Scale, Snapshots
+from dyna_sim.views.board import ABSENT, MOVES, Board, Scale, Snapshots, by_state, located
 from dyna_sim.views.choosing import affordable, chosen_run, chosen_step, chosen_steps, run_name
 from dyna_sim.views.plots.axes import WIDTH, dress, given_or_new, need_height
 from dyna_sim.views.style import INK, LANDMARKS, MUTED, PROCESSES, VALUE_RAMP, WALL, arm_styles, spread
@@ -32,8 +32,9 @@ def policy(
     """The greedy actions as arrows over the values, after any step of one run; by default the last."""
     row, step, replay = _replay_to(result, arm, run, step, "steps")
     snapshots = Snapshots.of(replay.values[replay.values["step"] == step])
-    board = Board.at(replay, step, snapshots.values.shape[1])
-    agent = dict.fromkeys(replay.steps["next_state"].dropna(), arm_styles(result)[row["arm"]]["color"])
+    board = Board.at(replay, step)
+    reached = located(replay.steps, by_state(replay.values))["next_state"]
+    agent = dict.fromkeys(reached[reached >= 0], arm_styles(result)[row["arm"]]["color"])
     return draw_policy(given_or_new(ax), board, snapshots, agent, run_name(result, row))
 
 
@@ -66,8 +67,10 @@ def backups(
     kept = spread(span, min(most, 300_000))
     log = ["backups", "values", "phases"]
     replay = result.replay(row["arm"], row["run"], log=log, only_steps=kept, snapshots_at=[])
-    counts = np.bincount(replay.backups["state"], minlength=replay.values["state"].max() + 1)
-    board, ax = Board.at(replay, span[-1], len(counts)), given_or_new(ax)
+    if replay.backups["state"].isna().any() or by_state(replay.values).empty:
+        raise ScenarioError(f"{row['arm']!r} has features in place of states, so its backups fall on none")
+    board, ax = Board.at(replay, span[-1]), given_or_new(ax)
+    counts = np.bincount(replay.backups["state"].astype(int), minlength=(board.cells != ABSENT).sum())
     _draw_board(ax, board, counts, _PLANNED, "backups", Scale(0, max(counts.max(), 1), False))
     sample = f"{len(kept):,} of " * (len(kept) < len(span))
     notes = [f"{run_name(result, row)}, {sample}steps {span[0]:,} to {span[-1]:,}"]
@@ -85,8 +88,8 @@ def model_errors(
     """Where the model differs from the world after a step. Arrows are the actions that it has wrong."""
     row, step, replay = _replay_to(result, arm, run, step, "model_errors")
     errors = replay.model_errors[replay.model_errors["step"] == step]
-    worst = np.full(replay.values["state"].max() + 1, np.nan)
-    board, ax = Board.at(replay, step + 1, len(worst)), given_or_new(ax)
+    board, ax = Board.at(replay, step + 1), given_or_new(ax)
+    worst = np.full(board.cells.size, np.nan)
     np.fmax.at(worst, errors["state"], errors["distance"])
     name = "error in the next state (total variation)"
     _draw_board(ax, board, worst, _WRONG, name, Scale(0, 1, False), unknown="#d5dae0")
@@ -100,7 +103,12 @@ def model_errors(
 def _replay_to(result: Result, arm: Any, run: Any, step: Any, frame: str) -> tuple[pd.Series, int, Result]:
     row = chosen_run(result, arm, run)
     step, log = chosen_step(row, step), [frame, "values", "phases"]
-    return row, step, result.replay(row["arm"], row["run"], log=log, only_steps=[step], snapshots_at=[step])
+    replay = result.replay(row["arm"], row["run"], log=log, only_steps=[step], snapshots_at=[step])
+    if by_state(replay.values).empty:
+        raise ScenarioError(
+            f"{row['arm']!r} has weights over more than two quantities, which cannot be drawn"
+        )
+    return row, step, replay
 
 
 def _cell_points(ax: Axes, board: Board) -> float:
@@ -111,13 +119,19 @@ def _cell_points(ax: Axes, board: Board) -> float:
 
 
 def _draw_board(
-    ax: Axes, board: Board, by_state: NDArray[Any], ramp: Any, name: str, scale: Scale, unknown: str = "white"
+    ax: Axes,
+    board: Board,
+    of_states: NDArray[Any],
+    ramp: Any,
+    name: str,
+    scale: Scale,
+    unknown: str = "white",
 ) -> None:
     rows, columns = board.cells.shape
     need_height(ax, 1.45 + min(max((WIDTH - 1.5) * rows / columns, 1.2), 4.4), shrink=True)
     colours = LinearSegmentedColormap.from_list("", ramp).with_extremes(bad=unknown)
     norm = (LogNorm if scale.is_log else Normalize)(scale.low, scale.high, clip=True)
-    shown = board.laid_out(by_state)
+    shown = board.laid_out(of_states)
     image = ax.imshow(np.maximum(shown, scale.low), colours, norm, interpolation="nearest")
     cover = np.zeros((rows, columns, 4), np.float32)
     for letter, colour in {"#": WALL, ABSENT: "white", "G": LANDMARKS["G"], "X": LANDMARKS["X"]}.items():
@@ -183,8 +197,9 @@ def _caption(ax: Axes, board: Board, title: str, notes: list[str]) -> Axes:
         ax.locator_params(integer=True, min_n_ticks=1)
     else:
         ax.set(xticks=[], yticks=[])
-    words = ("column", "row") if board.is_map else ("a tile for each state; large numbers are actions", "")
-    dress(ax, title, notes, *words, grid=None)
+    numbers = "; large numbers are actions" * (board.cells.shape[1] <= _MOST_NUMBERS_ACROSS)
+    x, y = ("column", "row") if board.is_map else (board.layout + numbers, "")
+    dress(ax, title, notes, x, y, grid=None)
     ax.spines[:].set(visible=True, color="#c3cad2")
     ax.tick_params(length=0)
     return ax

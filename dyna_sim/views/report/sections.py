@@ -24,6 +24,7 @@ _MOST_COMPARED, _MOST_SETTINGS, _LONGEST_SETTING = 8, 150, 2000
 
 def replay_note(cast: Cast) -> str:
     recordings = cast.recordings
+    layouts = sorted({board.layout for each in recordings for board in each.boards if not board.is_map})
     sentences = {
         f"Run {recordings[0].run['run']} of each arm, on one simulated clock.": True,
         "Nothing takes any time, so the clock counts steps.": cast.counts_steps,
@@ -32,9 +33,7 @@ def replay_note(cast: Cast) -> str:
             len(each.steps) <= each.run["steps"] for each in recordings
         ),
         "Not every backup is drawn.": any(each.is_thinned for each in recordings),
-        "The world is no grid, so each state has a tile, with its greedy action's number.": any(
-            not board.is_map for each in recordings for board in each.boards
-        ),
+        f"The world is no maze: {' or '.join(layouts)}; large numbers are greedy actions.": layouts,
         f"A world is drawn only if its agent has a table of at most {MOST_STATES:,} states.": any(
             not each.boards for each in recordings
         ),
