@@ -131,7 +131,7 @@ class Playback:
                 Stream(streams[2:3]),
                 costs,
                 Constant(isinstance(backup, RandomCost)),
-                Constant("backups" in batch.journal.log),
+                "backups" in batch.journal.log,  # not compiled in, so that a replay needs no new kernel
                 setup.costs.upkeep,
             ),
             batch.limits,
