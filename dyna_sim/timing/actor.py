@@ -7,7 +7,7 @@ import simpy
 from dyna_sim.timing.clock import ACTOR_DONE
 from dyna_sim.timing.processor import ACTOR_PRIORITY, Job, Processor
 from dyna_sim.timing.stretch import Stretch
-from dyna_sim.timing.tape import DECIDE, DECIDING, LEARN, LEARNING
+from dyna_sim.timing.tape import DECIDE, DECIDING, DONE, LEARN, LEARNING, pack
 from dyna_sim.timing.world import PatientWorld
 
 
@@ -29,16 +29,17 @@ class Actor(Job):
         settle: Callable[[int], None],
     ) -> Iterator[simpy.Event]:
         """`follow` tells the planner of each `learn`, and returns what to wait for, if anything."""
-        env, tape, processor = self.env, self.tape, self.processor
+        env, processor = self.env, self.processor
+        append = self.tape.append  # as `tape.work` does, less a call
         while True:
             self.deciding = self.decide_cost()
             event = self.begin(DECIDING, self.deciding)
             while event:
                 yield event
-                event = self.remainder()
+                event = self.remainder() if self.was_delayed else None
             if stretch.cores:
                 stretch.split()
-            tape.work(DECIDE, DECIDING, self.since, env.now)
+            append(pack(DECIDE, DONE, DECIDING, 0, 1, self.since, env.now, 0))
             self.deciding = 0
             processor.release()
 
@@ -50,10 +51,10 @@ class Actor(Job):
             event = self.begin(LEARNING, self.learn_cost())
             while event:
                 yield event
-                event = self.remainder()
+                event = self.remainder() if self.was_delayed else None
             if stretch.cores:
                 stretch.split()
-            tape.work(LEARN, LEARNING, self.since, env.now)
+            append(pack(LEARN, DONE, LEARNING, 0, 1, self.since, env.now, 0))
             self.since = env.now
 
             planning = follow(self) if follow else None

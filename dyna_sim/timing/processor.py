@@ -92,17 +92,22 @@ class Claim:
 class Job(Claim):
     """A claim for a known amount of work, which goes on later if it is preempted."""
 
-    left = 0
+    def __init__(self, processor: Processor, process: str, priority: float, rank: int) -> None:
+        super().__init__(processor, process, priority, rank)
+        self.left = 0
+        self.was_delayed = False
+        """Whether the work in hand has had to wait, so that its first event may not be its last."""
 
     def begin(self, label: int, duration: int) -> simpy.Event | None:
         """Takes on some work, and returns the first event to wait for, as `remainder` does."""
         processor = self.processor
-        self.label, self.left = label, duration
+        self.label, self.left, self.was_delayed = label, duration, False
         if processor.holder is None or processor.holder is self:
             processor.holder, self.since = self, self.env.now
         elif self not in processor.queue:
             processor.ask(self)
         if processor.holder is not self:
+            self.was_delayed = True
             return self.bell.wait()
         return self.bell.after(duration) if duration else None
 
@@ -116,6 +121,7 @@ class Job(Claim):
 
     def give_way(self) -> bool:
         self.left -= self.env.now - self.since
+        self.was_delayed = True
         self.write_preempted()
         return super().give_way()
 

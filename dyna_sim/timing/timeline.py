@@ -14,7 +14,7 @@ from dyna_sim.timing.costs import RandomCost, durations
 from dyna_sim.timing.processor import Processor
 from dyna_sim.timing.rules import Timing
 from dyna_sim.timing.stretch import Planned, Stretch
-from dyna_sim.timing.tape import ANY_STEP, END, PLACE, SETTLE, UNFINISHED, Tape
+from dyna_sim.timing.tape import ANY_STEP, DONE, END, NO_PROCESSOR, PLACE, SETTLE, UNFINISHED, Tape, pack
 from dyna_sim.timing.watchdog import Watchdog
 from dyna_sim.timing.world import PatientWorld, RealtimeWorld, RepeatingWorld
 
@@ -76,7 +76,7 @@ class Timeline:
         processor, now = self.processor, self.env.now
         if processor.queue or processor.holder is not self.actor or self.actor.since < now:
             processor.cut(step)
-        self.tape.mark(SETTLE, 0, now, now, step)
+        self.tape.append(pack(SETTLE, DONE, 0, NO_PROCESSOR, 1, now, now, step))
         if step >= self.pause_at:
             self._reach(step)
         if self.catch_up:

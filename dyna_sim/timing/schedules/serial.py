@@ -28,8 +28,9 @@ class SerialPlanner(Planner):
     def follow(self, actor: Actor) -> simpy.Event:
         """The actor waits on the same event as the planner, and so wakes just after it."""
         self.actor, actor.has_lent = actor, True
-        self.processor.holder, self.left = self, self.duration
-        self.start()
+        self.processor.holder, self.since = self, self.env.now
+        self.left, self.was_delayed = self.duration, False
+        self.stretch.gain(1, 0)
         return self.bell.ring(self.duration)
 
     def give_back(self) -> None:
@@ -65,7 +66,7 @@ class CountingPlanner(SerialPlanner):
             yield self.bell.wait()
             if not self.duration:  # an empty stretch would not be written
                 self.tape.work(PLAN, PLANNING, self.since, self.since, DONE, self.k)
-            while event := self.remainder():
+            while self.was_delayed and (event := self.remainder()):
                 yield event
             self.give_back()
 
