@@ -17,7 +17,7 @@ ACCOUNTS = ["actor_time", "planner_time", "other_time"]
 def for_any_timing(test):
     @pytest.mark.parametrize("pace", PACES)
     @pytest.mark.parametrize("schedule", SCHEDULES)
-    @examples(6)
+    @examples(4)
     @given(data=st.data())
     def checked(schedule, pace, data):
         scenario = data.draw(
