@@ -155,6 +155,7 @@ def replay(
         arm = replace(
             arm,
             excerpt=excerpt,
+            observed=tuple(arm.setup.perception.space.columns),
             setup=Setup.model_validate({key: getattr(arm.setup, key) for key in Setup.model_fields} | every),
         )
         possible = [name for name in LOGGABLE if name not in arm.setup.impossible_frames]

@@ -8,6 +8,7 @@ import pyarrow as pa
 from dyna_sim.engine.evaluations import Evaluations
 from dyna_sim.engine.model_errors import ModelErrors
 from dyna_sim.engine.tally import NEVER
+from dyna_sim.results.schema import WEIGHTS
 from dyna_sim.scenario.setup import Setup
 
 
@@ -33,7 +34,7 @@ class Values:
         }
         perception = playback.batch.perception
         if perception.grid is not None:
-            in_box = np.repeat([name != "weights" for name in tables], sizes)
+            in_box = np.repeat([name != WEIGHTS for name in tables], sizes)
             for name, centres in zip(perception.space.columns, perception.centres.T, strict=True):
                 columns[name] = pa.array(centres[state * in_box], mask=~in_box)
         return columns

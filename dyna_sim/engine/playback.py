@@ -159,10 +159,11 @@ class Playback:
         while not self.ended:
             try:
                 reason = self._play(self.player, self.dynamics, tape)
-            except Exception as error:
+            except BaseException as error:
                 self._close()
                 self._fail(error)
             if self.batch.cancelled.is_set():
+                self._close()
                 raise Cancelled
             if reason == status.PLAYED:
                 return
@@ -187,7 +188,9 @@ class Playback:
         except RunFault as fault:
             self._fail(fault)
 
-    def _fail(self, error: Exception) -> NoReturn:
+    def _fail(self, error: BaseException) -> NoReturn:
+        if not isinstance(error, Exception):
+            raise error
         time = self.tally["last_step_time"]
         if isinstance(error, RunFault):
             raise self.failure(time, f"after step {self.tally['steps']:,}, {error}") from error.__cause__

@@ -89,6 +89,8 @@ WITH_SWEEP = ("runs", "progress", "episodes")
 """The frames that also have `variant` and the swept keys."""
 OBSERVED = {"steps": ("", "next_"), "values": ("",)}
 """The frames that also have the worlds' observations, under each of these prefixes."""
+WEIGHTS = "feature_weights"
+"""The linear learner's table in `values`, whose rows are features and not states."""
 NULLABLE = {
     "events": {"processor": "Int16"},
     "backups": {"next_state": "Int64"},

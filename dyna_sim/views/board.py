@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from dyna_sim.results.result import Result
+from dyna_sim.results.schema import WEIGHTS
 
 MOVES = ((0, -1), (0, 1), (1, 0), (-1, 0))
 """Each action of a maze, as a step across and down."""
@@ -16,7 +17,7 @@ ABSENT = " "
 
 def by_state(values: pd.DataFrame) -> pd.DataFrame:
     """The rows of `values` that can be drawn: a linear learner's weights belong to features."""
-    is_weight = values["table"] == "weights"
+    is_weight = values["table"] == WEIGHTS
     return values[~is_weight] if is_weight.any() else values
 
 

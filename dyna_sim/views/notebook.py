@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from dyna_sim.results.result import Result
+from dyna_sim.results.schema import WEIGHTS
 from dyna_sim.views import markup
 from dyna_sim.views.board import Board, Snapshots
 from dyna_sim.views.overview import overview
@@ -23,7 +24,7 @@ def simulation_html(sim: Any, arm_number: int) -> str:
     """Its totals and its policy, as they are now."""
     totals = f"{sim.episodes:,} episodes, reward {sim.reward:,.6g}, {sim.backups:,} backups"
     words = f"<p><b>{markup.text(repr(sim)[1:-1])}</b>; {totals}</p>"
-    tables = {name: table[None] for name, table in sim.tables.items() if name != "weights"}
+    tables = {name: table[None] for name, table in sim.tables.items() if name != WEIGHTS}
     if not tables or not isinstance(sim.state, int):  # an observation has no place on a board
         return words
     snapshot = Snapshots.of_tables(np.array([sim.steps]), tables)

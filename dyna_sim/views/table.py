@@ -58,6 +58,9 @@ def table_frame(result: Result, most_rows: int | None = None) -> pd.DataFrame:
     if "episodes" not in equal and not means["episodes"].equals(means["reward"]):
         cells["episodes"] = numbers(means["episodes"])
     cells["backups"] = numbers(means["backups"])
+    learners = {result.manifest.settings(arm)["agent"]["learner"]["kind"] for arm in found.index}
+    if "linear" in learners and means["memory"].nunique() > 1:
+        cells["memory (kB)"] = numbers(means["memory"] / 1e3, 0)
     if means["missed_ticks"].any():
         cells["missed ticks"] = numbers(means["missed_ticks"])
     if found["runs"].nunique() > 1:

@@ -71,7 +71,7 @@ class LinearQ(NamedTuple):
         return error
 
     def tables(self) -> dict[str, NDArray[np.float64]]:
-        return {"weights": self.weights.reshape(-1, self.actions)}
+        return {"feature_weights": self.weights.reshape(-1, self.actions)}
 
 
 class Linear(LearnerSettings):

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from dyna_sim.results.result import Result
-from dyna_sim.views.plots import curves, grids, processor, sweeps
+from dyna_sim.views.plots import curves, grids, observed, processor, sweeps
 
 
 def _method(draw: Callable[..., Axes]) -> Callable[..., Axes]:
@@ -43,5 +43,7 @@ class Plots:
     latency = _method(processor.latency)
     missed_ticks = _method(processor.missed_ticks)
     policy = _method(grids.policy)
+    observations = _method(observed.observations)
+    values = _method(observed.values)
     backups = _method(grids.backups)
     model_errors = _method(grids.model_errors)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,7 @@ from dyna_sim.views.plots.curves import natural_axis
 from dyna_sim.views.recording import MOST_STATES, Cast
 from dyna_sim.views.style import spread
 
-_MOST_LATENCIES = 5_000_000
+_MOST_LATENCIES, _MOST_OBSERVED = 5_000_000, 3
 _MOST_COMPARED, _MOST_SETTINGS, _LONGEST_SETTING = 8, 150, 2000
 
 
@@ -51,6 +52,22 @@ def figures(result: Result) -> str:
         else:
             parts.append(markup.image(ax.figure.figure, ax.get_title("left")))
     return "".join(f"<figure>{part}</figure>" for part in parts)
+
+
+def observations(result: Result, cast: Cast) -> str:
+    """For the first few of the player's runs that have any."""
+    parts = []
+    for recording in [each for each in cast.recordings if _observes(result, each.label)][:_MOST_OBSERVED]:
+        for draw in (result.plot.observations, result.plot.values):
+            with suppress(ScenarioError):  # not all values lie over a plane
+                ax = draw(recording.label, recording.run["run"], ax=blank()[0])
+                parts.append(f"<figure>{markup.image(ax.figure.figure, ax.get_title('left'))}</figure>")
+    return "".join(parts)
+
+
+def _observes(result: Result, arm: str) -> bool:
+    world = result.manifest.settings(arm)["world"]
+    return world["kind"] in ("pole", "mountain-car") or bool(world.get("live"))
 
 
 def _plots(result: Result) -> Iterator[Callable[..., Axes]]:
