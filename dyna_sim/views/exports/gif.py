@@ -185,7 +185,7 @@ class _Panel:
                 )
             if letter in _SOLID or not best[state].any():
                 continue
-            if not board.is_map:
+            if not board.is_map and self.size >= 36:
                 self.pen.text((x, y), str(best[state].argmax()), style.INK, _font(round(0.75 * half)), "mm")
             for action in np.flatnonzero(best[state]) if board.is_map else ():
                 self._arrow(state, MOVES[action], is_alone=best[state].sum() == 1)

@@ -46,7 +46,7 @@ def draw_policy(ax: Axes, board: Board, snapshot: Snapshots, agent: dict[int, st
     for state, colour in agent.items():
         down, across = divmod(state, board.cells.shape[1])
         size = max(0.72 * _cell_points(ax, board), 7)
-        ax.plot(across, down, "o", color=colour, ms=size, mew=2, mfc="none", gid="agent")
+        ax.plot(across, down, "o", color=colour, ms=size, mew=2, mfc="white", gid="agent")
     notes = [name, "the ring is the agent" * len(agent)]
     return _caption(ax, board, f"Greedy policy after step {snapshot.steps[0]:,}", notes)
 
@@ -189,7 +189,7 @@ def _draw_actions(ax: Axes, board: Board, states: NDArray[Any], actions: NDArray
             "headlength": 4,
         }
         lengths: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "headaxislength": 3.6}
-        ax.quiver(*tails, *moves * np.where(is_alone, 0.56, 0.42), color=INK, **lengths, **sizes)
+        ax.quiver(*tails, *moves * np.where(is_alone, 0.56, 0.42), color=INK, zorder=3, **lengths, **sizes)
 
 
 def _caption(ax: Axes, board: Board, title: str, notes: list[str]) -> Axes:

@@ -119,7 +119,7 @@ class BoardPainter {
     write(pen, corner, x - 0.45 * size, y - 0.45 * size + small / 2, small, colours.muted, "left", 700);
     if (withNumbers) write(pen, brief(value[state], 2), x, y + 0.02 * size, Math.min(0.28 * size, 20), colours.ink);
     else if (this.recording.values.isMap) this.paintArrows(state, best[state]);
-    else if (best[state]) write(pen, `${best[state] - 1}`, x, y + 0.06 * size, Math.min(0.38 * size, 32), colours.ink);
+    else if (best[state] && size >= 18) write(pen, `${best[state] - 1}`, x, y + 0.06 * size, Math.min(0.38 * size, 32), colours.ink);
   }
 
   paintArrows(state, best) {
