@@ -36,14 +36,17 @@ def written(folder: Path, **keys: Any) -> Path:
 
 
 def measure(label: str, *command: Any) -> None:
-    """Wall time, and the peak of resident memory summed over the process and its workers."""
-    start, process, peak = time.perf_counter(), psutil.Popen(list(map(str, command)), **QUIET), 0
+    """Wall time, CPU time with that of any workers, and the peak memory of the largest process."""
+    start, process = time.perf_counter(), psutil.Popen(list(map(str, command)), **QUIET)
+    seconds, peak = {}, 0
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
+            for each in [process, *process.children()]:
+                seconds[each.pid], peak = sum(each.cpu_times()[:2]), max(peak, each.memory_info().rss)
         time.sleep(0.05)
     assert process.returncode == 0, command
-    print(f"{label:44}{time.perf_counter() - start:7.1f} s{peak / 1e6:7.0f} MB")
+    wall, cpu = time.perf_counter() - start, sum(seconds.values())
+    print(f"{label:44}{wall:7.1f} s{cpu:7.1f} s CPU{peak / 1e6:7.0f} MB")
 
 
 def bundled(folder: Path) -> None:
@@ -58,7 +61,7 @@ def bundled(folder: Path) -> None:
 
 def size(folder: Path) -> None:
     ds.run(SMALL)
-    for cells, runs in [(100, 10), (1000, 10), (10_000, 10), (10, 10_000), (10, 100_000)]:
+    for cells, runs in [(1000, 10), (10_000, 10), (10, 20_000), (10, 60_000)]:
         sweep = {"schedule.k": list(range(10)), "seed": list(range(cells // 10))}
         file = written(folder, **SMALL, sweep=sweep, runs=runs)
         measure(f"{cells:,} cells of {runs:,} runs", *LIBRARY, file, folder / f"{cells}-{runs}")
@@ -66,13 +69,13 @@ def size(folder: Path) -> None:
     result = ds.load(folder / "10000-10")
     calls = {"table": lambda: table(result), "summary": result.summary, "curve": result.curve}
     for name, call in (calls | {"best": lambda: result.best("schedule.k", by="seed")}).items():
-        start = time.perf_counter()
+        start = time.process_time()
         call()
-        print(f"{name + ' of 10,000 cells':44}{time.perf_counter() - start:7.1f} s")
+        print(f"{name + ' of 10,000 cells':53}{time.process_time() - start:7.1f} s CPU")
 
 
 def kills(folder: Path) -> None:
-    file, out = written(folder, **SMALL, sweep={"schedule.k": [0, 300, 3000]}, runs=10_000), folder / "killed"
+    file, out = written(folder, **SMALL, sweep={"schedule.k": [0, 300, 3000]}, runs=3000), folder / "killed"
     expected, kept, count = ds.run(file), {}, 0
     while True:
         process = subprocess.Popen([*LIBRARY, file, out], **QUIET)

@@ -38,6 +38,7 @@ _CHECKED = {**_INLINED, "boundscheck": True, "_nrt": True}  # most of NumPy need
 _INSTALLED = tuple(map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 _helpers: set[Any] = set()
 _part_types: dict[type, type] = {}
+_array_types: dict[Any, Any] = {}
 _compiling = threading.Lock()
 _dispatchers: list[Any] = []  # an entry point lives only as long as its dispatcher
 
@@ -56,6 +57,16 @@ class _PartType(numba.types.NamedTuple):
         return _part_type, (self.instance_class, self.types)
 
 
+def _type_of(value: Any) -> Any:
+    """Numba is slow to type an array of records, and a sweep asks again for each of its cells."""
+    if type(value) is not np.ndarray:
+        return numba.typeof(value)
+    key = value.dtype, value.dtype.isalignedstruct, value.ndim, value.flags.num
+    if key not in _array_types:
+        _array_types[key] = numba.typeof(value)
+    return _array_types[key]
+
+
 def _part_type(cls: type, fields: Any) -> _PartType:
     return _part_types[cls](fields, cls)
 
@@ -71,7 +82,7 @@ def part(cls: Class, defaults: type = object, options: dict[str, Any] = _INLINED
     """Lets compiled code call a `NamedTuple`'s methods. Those that it lacks come from `defaults`."""
     _part_types[cls] = type(f"{cls.__name__}Type", (_PartType,), {})
     register_model(_part_types[cls])(models.TupleModel)
-    typeof_impl.register(cls)(lambda value, context: _part_type(cls, [*map(numba.typeof, value)]))
+    typeof_impl.register(cls)(lambda value, context: _part_type(cls, [*map(_type_of, value)]))
     for name, method in {**vars(defaults), **vars(cls)}.items():
         if inspect.isfunction(method) and not name.startswith("__"):
             setattr(cls, name, method)
@@ -114,7 +125,7 @@ def kernel(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
     if numba.config.DISABLE_JIT:
         return np.errstate(over="ignore")(function)  # the random generator wraps around on purpose
     with _compiling:
-        return _compile(function, tuple(map(numba.typeof, examples)))
+        return _compile(function, tuple(map(_type_of, examples)))
 
 
 @cache

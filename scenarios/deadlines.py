@@ -8,6 +8,4 @@ means = result.runs.groupby(["costs.step", "variant"], observed=True)[["reward",
 print(means.unstack().round().astype(int))
 
 gain = result.compare("second core, step=2ms", "background, step=2ms")
-print(
-    f"\nAt a tick of 2 ms, a second core adds {gain.difference:.0f} goals ({gain.low:.0f} to {gain.high:.0f})."
-)
+print(f"\nAt 2 ms, a second core adds {gain.difference:.0f} goals ({gain.low:.0f} to {gain.high:.0f}).")

@@ -1,4 +1,10 @@
+import runpy
+import sys
+from pathlib import Path
+
 import numpy as np
+import pytest
+from matplotlib import pyplot
 
 import dyna_sim as ds
 
@@ -28,3 +34,15 @@ def test_only_serial_planning_misses_deadlines():
     assert runs["steps"]["serial"].tolist() == [150, 150, 200, 250, 250]
     assert not runs["missed_ticks"].drop("serial").any()
     assert runs["backups"]["background", 0.002] == 0 < runs["backups"]["second core", 0.002]
+
+
+@pytest.mark.parametrize(("name", "row"), [("budget", "Dyna-Q tuned"), ("deadlines", "second core")])
+def test_its_analysis_gives_a_table_and_a_figure(name, row, tmp_path, monkeypatch, capsys):
+    written = ds.Scenario.load(name).written
+    arms = {label: arm for label, arm in written["arms"].items() if label != "Dyna-PI"}
+    sweep = {key: values[:2] for key, values in written["sweep"].items()}
+    ds.run(written | {"arms": arms, "sweep": sweep, "runs": 4, "stop": {"time": 3}}, out=tmp_path)
+    monkeypatch.setattr(sys, "argv", [name, str(tmp_path)])
+    runpy.run_path(Path(__file__).parents[2] / "analysis" / f"{name}.py")
+    pyplot.close("all")
+    assert row in capsys.readouterr().out and (tmp_path / f"{name}.png").exists()
