@@ -61,7 +61,7 @@ def bundled(folder: Path) -> None:
 
 def size(folder: Path) -> None:
     ds.run(SMALL)
-    for cells, runs in [(1000, 10), (10_000, 10), (10, 20_000), (10, 60_000)]:
+    for cells, runs in [(1000, 10), (10_000, 10), (10, 10_000), (10, 40_000)]:
         sweep = {"schedule.k": list(range(10)), "seed": list(range(cells // 10))}
         file = written(folder, **SMALL, sweep=sweep, runs=runs)
         measure(f"{cells:,} cells of {runs:,} runs", *LIBRARY, file, folder / f"{cells}-{runs}")

@@ -19,6 +19,7 @@ from dyna_sim.scenario.setup import Arm
 
 MOST_TASK_BYTES = 100_000_000
 MOST_TASK_ARMS = 250
+_CHEAP_TAPE_SECONDS = 0.05
 
 Tables = dict[str, pa.Table]
 
@@ -113,10 +114,11 @@ def divide(
     share = 0.0
     for (arm, runs), forecast in work:
         is_kept = SharedTapes.can_keep(arm.setup.timing)
-        # Where each task writes its own tape, it should have enough runs to be worth it.
+        # Where each task writes its own tape, it should have enough runs, and room, to be worth it.
         budget = seconds if is_kept and keeps_tapes else max(seconds, 4 * forecast.tape_seconds)
         held = forecast.log_bytes + (0 if is_kept else forecast.state_bytes)
-        each = max(forecast.run_seconds / budget, held / MOST_TASK_BYTES)
+        room = MOST_TASK_BYTES / (4 if forecast.tape_seconds < _CHEAP_TAPE_SECONDS else 1)
+        each = max(forecast.run_seconds / budget, held / room)
         pieces = min(len(runs), max(1, round(len(runs) * each + 0.4)))
         for number in range(pieces):
             piece = runs[number * len(runs) // pieces : (number + 1) * len(runs) // pieces]
