@@ -15,6 +15,7 @@ _HOMES = {
     "Scenario": "scenario.scenario",
     "Simulation": "simulation",
     "solve": "solving",
+    "check_part": "checking",
     "as_gymnasium": "solving",
     # Typed settings
     "Maze": "worlds.maze",

@@ -62,7 +62,7 @@ class Dyna(NamedTuple):
             error = self.learner.learn(state, action, target, self.model.visits(state, action))
         else:
             error = self.learner.error(state, action, target)
-        return error, self.search.observe(self, experience, step)
+        return error, self.search.observe(self, experience, error, step)
 
     def remember(self, experience: Experience) -> None:
         state, action = experience.state, experience.action
@@ -94,7 +94,6 @@ class Dyna(NamedTuple):
             else:
                 target, reward, next_state = self.learner.target(bonus, state, False), 0.0, state
             error = self.learner.learn(state, action, target, visits)
-        upkeep = self.search.follow(
-            self, Experience(state, action, reward, next_state, terminal), step, stream
-        )
+        made = Experience(state, action, reward, next_state, terminal)
+        upkeep = self.search.follow(self, made, error, step, stream)
         return Backup(state, action, reward, next_state, bonus, error, successors, upkeep)

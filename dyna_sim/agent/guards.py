@@ -143,8 +143,8 @@ class GuardedSearch(NamedTuple):
     def foresee(self, agent: Any, state: int, action: int) -> None:
         self.own.foresee(AgentView(agent, self.shape, 0), state, action)
 
-    def observe(self, agent: Any, experience: Experience, step: int) -> int:
-        return self.counted(self.own.observe(AgentView(agent, self.shape, step), experience, step))
+    def observe(self, agent: Any, experience: Experience, error: float, step: int) -> int:
+        return self.counted(self.own.observe(AgentView(agent, self.shape, step), experience, error, step))
 
     def pick(self, agent: Any, step: int, stream: Stream) -> tuple[Any, Any]:
         state, action = self.own.pick(AgentView(agent, self.shape, step), step, stream)
@@ -152,8 +152,8 @@ class GuardedSearch(NamedTuple):
             raise PartFault("search", "picked a state or action that does not exist")
         return np.uint32(state), np.uint32(action)
 
-    def follow(self, agent: Any, backup: Experience, step: int, stream: Stream) -> int:
-        return self.counted(self.own.follow(AgentView(agent, self.shape, step), backup, step, stream))
+    def follow(self, agent: Any, backup: Experience, error: float, step: int, stream: Stream) -> int:
+        return self.counted(self.own.follow(AgentView(agent, self.shape, step), backup, error, step, stream))
 
     def counted(self, upkeep: int) -> Any:
         if upkeep < 0:

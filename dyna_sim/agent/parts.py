@@ -156,11 +156,11 @@ class SearchDefaults:
     def foresee(self, agent: Any, state: int, action: int) -> None:
         """A prior has given the model all of a pair's outcomes."""
 
-    def observe(self, agent: Any, experience: Experience, step: int) -> int:
+    def observe(self, agent: Any, experience: Experience, error: float, step: int) -> int:
         """A real experience has been learned from. Returns units of upkeep."""
         return 0
 
-    def follow(self, agent: Any, backup: Experience, step: int, stream: Stream) -> int:
+    def follow(self, agent: Any, backup: Experience, error: float, step: int, stream: Stream) -> int:
         """What it picked has been backed up. Returns units of upkeep, those of `pick` included."""
         return 0
 

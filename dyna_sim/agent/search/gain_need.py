@@ -60,9 +60,12 @@ class Ranking(NamedTuple):
     def foresee(self, agent: Any, state: int, action: int) -> None:
         self.score(agent, state, action, 0)
 
-    def observe(self, agent: Any, experience: Experience, step: int) -> int:
+    def observe(self, agent: Any, experience: Experience, error: float, step: int) -> int:
         self.need.observe(experience)
-        return self.rescore(agent, experience.state, step)
+        if agent.is_direct and error != 0:
+            return self.rescore(agent, experience.state, step)
+        self.score(agent, experience.state, experience.action, step)
+        return 1
 
     def pick(self, agent: Any, step: int, stream: Stream) -> tuple[int, int]:
         """All but the near states have the least need, so of their pairs only the most gain can win."""
@@ -80,7 +83,7 @@ class Ranking(NamedTuple):
                         best, most = state * self.actions + action, worth
         return best // self.actions, best % self.actions
 
-    def follow(self, agent: Any, backup: Experience, step: int, stream: Stream) -> int:
+    def follow(self, agent: Any, backup: Experience, error: float, step: int, stream: Stream) -> int:
         return self.spent[0] + self.rescore(agent, backup.state, step)
 
     def rescore(self, agent: Any, changed: int, step: int) -> int:

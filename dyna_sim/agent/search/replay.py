@@ -21,7 +21,7 @@ class Store(NamedTuple):
     ring: NDArray[np.void]
     marks: NDArray[np.int64]
 
-    def observe(self, agent: Any, experience: Experience, step: int) -> int:
+    def observe(self, agent: Any, experience: Experience, error: float, step: int) -> int:
         place = self.marks[_NEXT]
         kept = self.ring[place]
         kept["state"], kept["action"], kept["reward"], kept["next_state"], kept["terminal"] = experience

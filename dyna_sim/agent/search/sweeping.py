@@ -75,17 +75,17 @@ class Sweeper(NamedTuple):
     def foresee(self, agent: Any, state: int, action: int) -> None:
         self.consider(agent, state, action, 0)
 
-    def observe(self, agent: Any, experience: Experience, step: int) -> int:
+    def observe(self, agent: Any, experience: Experience, error: float, step: int) -> int:
         self.focus.observe(experience, agent.discount)
         self.consider(agent, experience.state, experience.action, step)
-        return 1 + (self.sweep(agent, experience.state, step) if agent.is_direct else 0)
+        return 1 + (self.sweep(agent, experience.state, step) if agent.is_direct and error != 0 else 0)
 
     def pick(self, agent: Any, step: int, stream: Stream) -> tuple[int, int]:
         pair = self.waiting.top()
         self.waiting.remove(pair)
         return pair // self.actions, pair % self.actions
 
-    def follow(self, agent: Any, backup: Experience, step: int, stream: Stream) -> int:
+    def follow(self, agent: Any, backup: Experience, error: float, step: int, stream: Stream) -> int:
         return self.sweep(agent, backup.state, step)
 
     def sweep(self, agent: Any, changed: int, step: int) -> int:

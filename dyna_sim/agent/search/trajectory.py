@@ -25,7 +25,7 @@ class Wanderer(NamedTuple):
     def remove(self, state: int, action: int) -> None:
         pass
 
-    def observe(self, agent: Any, experience: Experience, step: int) -> int:
+    def observe(self, agent: Any, experience: Experience, error: float, step: int) -> int:
         self.whereabouts.observe(experience)
         return 0
 
@@ -40,7 +40,7 @@ class Wanderer(NamedTuple):
                 agent.preferences[action] = _SHUNNED
         return state, agent.policy.choose(agent.preferences, stream)
 
-    def follow(self, agent: Any, backup: Experience, step: int, stream: Stream) -> int:
+    def follow(self, agent: Any, backup: Experience, error: float, step: int, stream: Stream) -> int:
         state, terminal = backup.next_state, backup.terminal
         if agent.model.visits(backup.state, backup.action) == 0:
             state = backup.state
