@@ -72,7 +72,7 @@ def _problems(setup: Any, role: str) -> Iterator[str]:
     if not np.isfinite(plain).all():
         yield "leads to values that are not finite"
     if not np.array_equal(plain, _trial(setup, is_compiled=False)[1]):
-        yield "does not repeat itself: `build` must make new arrays, and only `stream` may give random numbers"
+        yield "does not repeat itself: `build` must make new arrays, and all chance come from `stream`"
     if role == "learner":
         yield from _learner_problems(agent.learner)
     if role == "model":

@@ -105,6 +105,12 @@ class ModelSettings(PartSettings):
     capacity: PositiveCount | None = None
     evict: Literal["oldest", "random"] = "oldest"
 
+    @model_validator(mode="after")
+    def _evicts_only_when_bounded(self) -> Self:
+        if self.evict != "oldest" and self.capacity is None:
+            raise KeyProblem("evict", "has no effect without a capacity")
+        return self
+
 
 class SearchSettings(PartSettings):
     """Builds a part whose `pick(agent, step, stream)` returns the state and action of the next backup."""

@@ -34,9 +34,9 @@ def happenings(events, tick):
     return happened
 
 
-def assert_agrees(scenario, result, run):
+def assert_agrees(scenario, result, run, model=NaiveRun):
     setup = scenario.arm().setup
-    naive = NaiveRun(setup, run).simulate()
+    naive = model(setup, run).simulate()
     runs, events, steps, backups, values = (
         frame[frame.run == run]
         for frame in (result.runs, result.events, result.steps, result.backups, result.values)
@@ -55,6 +55,7 @@ def assert_agrees(scenario, result, run):
     assert (totals.missed_ticks, totals.episodes) == (naive.totals["missed_ticks"], naive.totals["episodes"])
     assert (totals.steps, totals.backups) == (len(naive.steps), len(naive.backups))
     assert totals.stopped_by == naive.stopped_by
+    return naive
 
 
 @pytest.mark.parametrize("pace", PACES)
