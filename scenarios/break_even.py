@@ -7,7 +7,9 @@ sweep = {
     "costs.upkeep": [f"{ms}ms" for ms in (0, 1, 2, 3, 4, 5, 6, 8)],
 }
 for slip in 0.0, 0.2:
-    result = ds.run(ds.Scenario.load("search-cost").override({"world.slip": slip}, sweep=sweep, runs=100, log=[]))
+    result = ds.run(
+        ds.Scenario.load("search-cost").override({"world.slip": slip}, sweep=sweep, runs=100, log=[])
+    )
     print(f"Slip {slip}: sweeping's goals less uniform search's, with 95% intervals")
     for upkeep in sweep["costs.upkeep"]:
         lead = result.compare(f"search=prioritized, upkeep={upkeep}", f"search=uniform, upkeep={upkeep}")

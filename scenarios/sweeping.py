@@ -11,10 +11,11 @@ result = ds.run(scenario)
 
 # A path of n steps is worth 0.95^(n - 1). Progress and evaluations are on the same grid of steps.
 looks = result.evaluations.merge(result.progress[["arm", "run", "step", "backups"]])
+assert len(looks) == len(result.evaluations)
 shortest, path = (1 + np.log(looks[value]) / np.log(0.95) for value in ("optimal_value", "start_value"))
 solved = looks[path <= 1.2 * shortest].groupby(["arm", "run"], observed=True).first()
 runs = result.runs.set_index(["arm", "run"])
-runs["updates"] = (solved["step"] + solved["backups"]).reindex(runs.index, fill_value=np.inf)  # censored
+runs["updates"] = (solved["step"] + solved["backups"]).reindex(runs.index).fillna(np.inf)  # censored
 runs["states"] = runs["variant"].astype(str).str.split().str[0].astype(int)
 
 

@@ -256,11 +256,13 @@ class NaiveRun:
         """Pays for one backup and makes it. Returns False if it is stopped, or the search is dry."""
         if not (yield from self.pay_upkeep(claim)) or self.agent.search.is_dry() or not may_begin():
             return False
-        self.owed = yield from self.spend(claim, self.owed or next(self.costs["backup"]))
+        if not self.owed:
+            self.owed = self.price = next(self.costs["backup"])
+        self.owed = yield from self.spend(claim, self.owed)
         if self.owed or not (yield from self.pay_upkeep(claim)):  # of a `learn` in the meantime
             return False
         backup = self.agent.back_up(len(self.steps), self.streams["planner"])
-        self.debt += backup.upkeep * self.setup.costs.upkeep
+        self.debt += backup.upkeep * self.setup.costs.upkeep + (backup.successors - 1) * self.price
         self.backups.append((self.env.now, len(self.steps), backup.state, backup.action, backup.error))
         return True
 

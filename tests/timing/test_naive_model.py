@@ -34,9 +34,9 @@ def happenings(events, tick):
     return happened
 
 
-def assert_agrees(scenario, result, run, model=NaiveRun):
+def assert_agrees(scenario, result, run):
     setup = scenario.arm().setup
-    naive = model(setup, run).simulate()
+    naive = NaiveRun(setup, run).simulate()
     runs, events, steps, backups, values = (
         frame[frame.run == run]
         for frame in (result.runs, result.events, result.steps, result.backups, result.values)
@@ -55,16 +55,18 @@ def assert_agrees(scenario, result, run, model=NaiveRun):
     assert (totals.missed_ticks, totals.episodes) == (naive.totals["missed_ticks"], naive.totals["episodes"])
     assert (totals.steps, totals.backups) == (len(naive.steps), len(naive.backups))
     assert totals.stopped_by == naive.stopped_by
-    return naive
 
 
 @pytest.mark.parametrize("pace", PACES)
 @pytest.mark.parametrize("schedule", SCHEDULES)
-@pytest.mark.parametrize("kind", ["fixed", "random", "sweeping"])
+@pytest.mark.parametrize("kind", ["fixed", "random", "sweeping", "expected"])
 @examples(8)
 @given(data=st.data())
 def test_runs_agree_with_the_naive_model(kind, schedule, pace, data):
-    scenario = data.draw(scenarios(schedule, pace, random=kind != "fixed", sweeping=kind == "sweeping"))
+    sweeping = kind in ("sweeping", "expected")
+    scenario = data.draw(scenarios(schedule, pace, random=kind != "fixed", sweeping=sweeping))
+    if kind == "expected":  # with slip, sweeping makes expected backups, and pays for each successor
+        scenario = scenario.override({"world.slip": 0.4, "agent.search.threshold": 0.05})
     note(scenario.to_toml())
     result = ds.run(scenario, jobs=1)
     for run in range(scenario.runs):
