@@ -2,7 +2,7 @@
 
 import dyna_sim as ds
 
-result = ds.run("pole")
+result = ds.run(ds.Scenario.load("pole", {"runs": 100}))
 
 # The time limit truncates an episode in which the pole stays up. A run with none is censored.
 episodes = result.episodes
