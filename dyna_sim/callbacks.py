@@ -1,4 +1,4 @@
-"""Lets compiled code call a Python function, in a tenth of the time that it takes to stop and resume.
+"""Lets compiled code call a Python function, so that the player need not stop and resume for it.
 
 What the function raises passes out through the compiled code. A kernel that is given one keeps the GIL.
 """

@@ -18,6 +18,7 @@ from dyna_sim.settings import KeyProblem
 MOST_STORE_BYTES = 2**31
 _PAIR_BYTES = 48
 _GRID_POINTS = 40
+_AS_NUMBERED = AsNumbered()
 
 Tables = dict[str, NDArray[np.float64]]
 
@@ -42,7 +43,7 @@ class Perception:
         return self.rows * self.actions * _PAIR_BYTES
 
     def senses(self, learner: Any) -> Any:
-        return AsNumbered()
+        return _AS_NUMBERED
 
     def tables(self, senses: Any, learner: Any) -> Tables:
         return learner.tables()

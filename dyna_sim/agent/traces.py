@@ -3,6 +3,7 @@
 The learner has already moved the present pair, so a trace moves only earlier ones. It holds its step size.
 """
 
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -86,6 +87,9 @@ class NoTraces(NamedTuple):
         pass
 
 
+_NONE = NoTraces()
+
+
 @part
 class QTraces(NamedTuple):
     """Watkins's Q(λ): an action that is not greedy cuts the traces."""
@@ -155,7 +159,7 @@ class Traces(Settings):
     """λ of an actor-critic's preferences, if it is not the critic's."""
     revisit: Literal["replace", "accumulate"] = "replace"
 
-    @property
+    @cached_property
     def is_on(self) -> bool:
         return bool(self.decay or self.policy_decay)
 
@@ -171,7 +175,7 @@ class Traces(Settings):
     def build(self, settings: Any, learner: Any) -> Any:
         """`settings` are the learner's."""
         if not self.is_on:
-            return NoTraces()
+            return _NONE
         values = self._trace([*learner.tables().values()][-1], settings.discount * self.decay)
         if settings.kind == "linear":
             return LinearTraces(values)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from dyna_sim.agent.dyna import Dyna
 from dyna_sim.agent.own_parts import blame
+from dyna_sim.agent.senses import AsSlots
 from dyna_sim.compiling import Constant, kernel
 from dyna_sim.engine import player as status
-from dyna_sim.engine.journal import Journal
+from dyna_sim.engine.journal import Journal, Pages
 from dyna_sim.engine.looks import LOOKS
 from dyna_sim.engine.planning import Planning
 from dyna_sim.engine.player import MOST_CHECKPOINTS, Limits, Player, play
@@ -41,7 +42,9 @@ class Batch:
         self.arm, self.setup, self.runs = arm, arm.setup, runs
         self.cancelled = cancelled or Event()
         self.perception = self.setup.perception
-        self.journal = Journal(log, runs, self.perception.space.state, arm.excerpt.only_steps)
+        self.state = self.perception.space.state
+        self.experience = experience_of(self.state)
+        self.journal = Journal(log, runs, self.state, arm.excerpt.only_steps)
         self.snapshots = sorted(arm.excerpt.snapshots_at or ())
         setup, stop = self.setup, self.setup.stop
         self.first_phase, self.is_live = setup.world.first_phase(), setup.world.is_live
@@ -54,7 +57,6 @@ class Batch:
         self._phases: dict[Phase, Phase] = {}
         self._followers: dict[tuple[Phase, int], Phase] = {}
         self._kernel: Callable[..., int] | None = None
-        self._memory = 0
 
         tallies = self.journal.tallies
         tallies["stopped_by"], tallies["episode_ended"] = RUNNING, ONGOING
@@ -75,15 +77,16 @@ class Batch:
             self._followers[phase, number] = self._phases.setdefault(following, following)
         return self._followers[phase, number]
 
+    def pages(self, senses: Any) -> Pages:
+        if isinstance(senses, AsSlots) and self.perception.space.is_numbered:
+            return self.journal.pages._replace(origins=senses.reader.origins)
+        return self.journal.pages
+
     def kernel(self, player: Player) -> Callable[..., int]:
         if self._kernel is None:
             self._kernel = kernel(play, player, self.first_phase.dynamics, np.empty(0, ROW))
+            self.journal.tallies["memory"] = _memory_of(player)  # every run starts with the same
         return self._kernel
-
-    def memory(self, player: Player) -> int:
-        """What every run's agent starts with."""
-        self._memory = self._memory or _memory_of(player)
-        return self._memory
 
 
 def _memory_of(player: Player) -> int:
@@ -121,8 +124,7 @@ class Playback:
         else:
             costs = np.array([backup])
         agent = batch.perception.agent.build(batch.shape, Stream(streams[3:]))
-        senses, state = batch.perception.senses(agent.learner), batch.perception.space.state
-        origins = getattr(getattr(senses, "reader", None), "origins", None)
+        senses = batch.perception.senses(agent.learner)
         self.player = Player(
             self._taught(agent) if setup.agent.model.prior == "world" else agent,
             senses,
@@ -136,14 +138,13 @@ class Playback:
             ),
             batch.limits,
             tally,
-            np.zeros(2, state),
-            np.empty(2, experience_of(state)),
+            np.zeros(2, batch.state),
+            np.empty(2, batch.experience),
             Stream(streams[:1]),
             Stream(streams[1:2]),
-            batch.journal.pages if origins is None else batch.journal.pages._replace(origins=origins),
+            batch.pages(senses),
         )
         self._play = batch.kernel(self.player)
-        self.tally["memory"] = batch.memory(self.player)
         self._log_phase(0)
         if batch.snapshots[:1] == [0]:
             self._look()

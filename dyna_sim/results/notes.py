@@ -10,6 +10,8 @@ def notes(result: Result) -> list[str]:
 
 
 def _defaults(result: Result) -> list[str]:
+    if all(result.manifest.settings(arm)["agent"]["learner"]["kind"] == "linear" for arm in result.arms):
+        return []  # they are all about tables
     defaults = ", ".join(f"{key} = {value}" for key, value in result.manifest.scenario["defaults"].items())
     return [f"Defaults that follow the world: {defaults}."]
 

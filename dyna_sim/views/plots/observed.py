@@ -85,7 +85,8 @@ def values(
     path = _last_episode(replay.steps)
     ax.plot(path[x], path[y], color=arm_styles(result)[row["arm"]]["color"], scalex=False, scaley=False)
     notes = [run_name(result, row), "mean over the other numbers" * (grid.size < len(boxes))]
-    notes += ["the line is the latest path" * (len(path) > 1)]
+    is_even = all(np.allclose(np.diff(axis, 2), 0) for axis in (grid.columns, grid.index))
+    notes += ["the line is the latest path" * (len(path) > 1), "" if is_even else "edges are approximate"]
     return dress(ax, f"Values after step {step:,}", notes, _name(x), _name(y), grid=None)
 
 
