@@ -20,6 +20,17 @@ class RunFault(Exception):
     """What stops a run, raised where the arm and the run are not known. It reaches users as a `RunError`."""
 
 
+class KeyProblem(ValueError):
+    """Raised while validating a table, to blame one of its keys."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.key, str(self))
+
+
 def suggest(word: object, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or else lists some."""
     choices = list(known)

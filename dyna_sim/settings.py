@@ -8,19 +8,9 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic_core import core_schema
 
-from dyna_sim.errors import suggest
+from dyna_sim.errors import KeyProblem, suggest
+from dyna_sim.messages import explained
 from dyna_sim.user_code import UserCode
-
-
-class KeyProblem(ValueError):
-    """Raised while validating a table, to blame one of its keys."""
-
-    def __init__(self, key: str, message: str) -> None:
-        super().__init__(message)
-        self.key = key
-
-    def __reduce__(self) -> tuple[type, tuple[str, str]]:
-        return type(self), (self.key, str(self))
 
 
 def _not_a_flag(value: object) -> object:
@@ -38,7 +28,15 @@ Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 
 
-class Settings(BaseModel):
+class _Explaining(type(BaseModel)):  # type: ignore[misc]
+    """A mistake in a typed object reads like any other. An `__init__` would also run for nested tables."""
+
+    def __call__(cls, /, **keys: Any) -> Any:
+        with explained(cls.__name__):
+            return super().__call__(**keys)
+
+
+class Settings(BaseModel, metaclass=_Explaining):
     """One table of a scenario. Its dump holds every default and file, and validates to an equal table."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

@@ -11,10 +11,10 @@ from dyna_sim.engine.forecast import refuse_what_cannot_fit
 from dyna_sim.engine.live import LiveRun
 from dyna_sim.engine.playback import Batch
 from dyna_sim.engine.tables import tables_of
+from dyna_sim.messages import explained
 from dyna_sim.results.frames import in_memory
 from dyna_sim.results.result import Result
 from dyna_sim.scenario.describing import manifest_of, narrowed
-from dyna_sim.scenario.messages import explained
 from dyna_sim.scenario.scenario import Scenario, as_scenario
 from dyna_sim.settings import Count
 from dyna_sim.study import replay

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from dyna_sim.agent.presets import DEFAULT_PRESET, PRESETS
 from dyna_sim.durations import SECOND
 from dyna_sim.errors import ScenarioError
+from dyna_sim.messages import explained
 from dyna_sim.scenario.files import BUNDLED, locate, read_toml
-from dyna_sim.scenario.messages import explained
 from dyna_sim.scenario.scenario import Scenario, as_scenario
 from dyna_sim.worlds import World
 from dyna_sim.worlds.base import Phase, WorldSettings

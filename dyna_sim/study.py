@@ -15,13 +15,13 @@ from dyna_sim.engine.tasks import Assignment, Tables, Workshop
 from dyna_sim.engine.workers import Finish, work_through
 from dyna_sim.errors import RunError, ScenarioError
 from dyna_sim.memory import Growth
+from dyna_sim.messages import explained
 from dyna_sim.results import storage
 from dyna_sim.results.frames import in_memory, on_disk
 from dyna_sim.results.manifest import Manifest
 from dyna_sim.results.result import Result
 from dyna_sim.results.schema import LOGGABLE
 from dyna_sim.scenario.describing import arm_of, manifest_of, narrowed
-from dyna_sim.scenario.messages import explained
 from dyna_sim.scenario.scenario import Scenario, as_scenario, frames_to_log
 from dyna_sim.scenario.setup import Arm, Excerpt, Setup
 from dyna_sim.settings import KeyProblem

@@ -18,7 +18,7 @@ from dyna_sim.engine.player import ACTUAL
 from dyna_sim.engine.shared_tapes import CHUNK_EVENTS
 from dyna_sim.engine.tally import RUNNING
 from dyna_sim.errors import RunError, ScenarioError
-from dyna_sim.scenario.messages import explained
+from dyna_sim.messages import explained
 from dyna_sim.streams import generator
 from dyna_sim.timing.load import URGENT, Hold, Request, free_name, use
 from dyna_sim.timing.stretch import Planned

@@ -13,8 +13,8 @@ from dyna_sim.agent.presets import DEFAULT_PRESET, PRESETS, world_defaults
 from dyna_sim.agent.search import SEARCHES
 from dyna_sim.agent.settings import AgentSettings
 from dyna_sim.errors import suggest
+from dyna_sim.messages import explained
 from dyna_sim.scenario.layers import Table, as_written, lay_over
-from dyna_sim.scenario.messages import explained
 from dyna_sim.scenario.setup import Arm, Setup
 from dyna_sim.scenario.sweeps import Cell, swept_column
 from dyna_sim.settings import KeyProblem

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Self
 import tomli_w
 from pydantic import Field
 
-from dyna_sim.errors import suggest
+from dyna_sim.errors import ScenarioError, suggest
+from dyna_sim.messages import explained
 from dyna_sim.results.manifest import choose_arm
 from dyna_sim.results.schema import LOGGABLE
 from dyna_sim.scenario.files import BUNDLED, locate, read_toml
 from dyna_sim.scenario.layers import Table, as_written, lay_over
-from dyna_sim.scenario.messages import explained
 from dyna_sim.scenario.resolving import Resolver
 from dyna_sim.scenario.setup import Arm, Setup
 from dyna_sim.scenario.sweeps import cells_of, read_sweep
@@ -104,7 +104,10 @@ class Scenario:
 
     def to_toml(self) -> str:
         """The keys that were written, and no defaults."""
-        return tomli_w.dumps(self.written, multiline_strings=True)
+        try:
+            return tomli_w.dumps(self.written, multiline_strings=True)
+        except TypeError as error:
+            raise ScenarioError(f'{error}; give arrays as lists, and code as "file.py:object"') from None
 
     def __repr__(self) -> str:
         return f"<Scenario {self.name!r}: {len(self.arms)} arm(s), {self.runs} runs>"

@@ -82,3 +82,8 @@ def test_a_file_saved_by_notepad_is_the_same_scenario(tmp_path):
 def test_a_frame_that_was_not_logged_names_log_and_replay():
     with pytest.raises(ds.ScenarioError, match=r"log.*replay"):
         ds.run(ds.Scenario(**BASE, runs=1)).backups  # noqa: B018
+
+
+def test_a_typed_object_reports_its_mistake_in_the_same_way():
+    with pytest.raises(ds.ScenarioError, match=r"^Costs: learn: .*negative"):
+        ds.Costs(learn=-1)

@@ -6,8 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dyna_sim.errors import ScenarioError
-from dyna_sim.settings import KeyProblem
+from dyna_sim.errors import KeyProblem, ScenarioError
 
 _EXPECTED = {
     "tuple_type": "a list; in TOML a list of tables takes double brackets, [[like.this]]",
