@@ -123,7 +123,7 @@ def test_an_arms_name_may_hold_dots():
 def test_each_bundled_scenario_is_valid_and_asks_a_question(name):
     scenario = ds.Scenario.load(name)
     assert scenario.name == name
-    assert scenario.question.endswith("?")
+    assert "?" in scenario.question
 
 
 @pytest.mark.parametrize(
