@@ -13,7 +13,7 @@ _FACTOR = 1e9
 
 @part
 class Fuse(NamedTuple):
-    """Blows at an error a billion times the largest reward or initial value."""
+    """Blows at an error a billion times the largest reward, bonus weight or initial value."""
 
     limit: NDArray[np.float64]
 

@@ -172,19 +172,19 @@ class Traces(Settings):
         if self.is_on and not agent.direct:
             raise KeyProblem("traces", "spread a real step's own update, so they need direct = true")
 
-    def build(self, settings: Any, learner: Any) -> Any:
-        """`settings` are the learner's."""
+    def build(self, agent: Any, learner: Any) -> Any:
+        """From the agent's settings, and the part that its learner built."""
         if not self.is_on:
             return _NONE
+        settings = agent.learner
+        scale = max(abs(settings.initial), agent.bonus.weight)  # values move before any reward
         values = self._trace([*learner.tables().values()][-1], settings.discount * self.decay)
         if settings.kind == "linear":
             return LinearTraces(values)
         if settings.kind == "q":
-            return QTraces(values, fuse(settings.initial))
+            return QTraces(values, fuse(scale))
         decay = self.decay if self.policy_decay is None else self.policy_decay
-        return CriticTraces(
-            values, self._trace(learner.actor, settings.discount * decay), fuse(settings.initial)
-        )
+        return CriticTraces(values, self._trace(learner.actor, settings.discount * decay), fuse(scale))
 
     def _trace(self, table: NDArray[np.float64], kept: float) -> Trace:
         room = np.empty(table.size, _MARK), blank(table.size, np.uint32), np.zeros(1, np.int64)

@@ -128,7 +128,7 @@ class Playback:
         self.player = Player(
             self._taught(agent) if setup.agent.model.prior == "world" else agent,
             senses,
-            setup.agent.traces.build(setup.agent.learner, agent.learner),
+            setup.agent.traces.build(setup.agent, agent.learner),
             Planning(
                 Stream(streams[2:3]),
                 costs,

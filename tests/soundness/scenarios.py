@@ -1,9 +1,15 @@
 """Strategies for small scenarios that use every table. Some combine parts that refuse each other."""
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 
-SEEDED = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+SEEDED = settings(
+    derandomize=True,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
 
 shares = st.sampled_from([0, 0.3, 1])
 counts = st.integers(1, 6)
