@@ -49,6 +49,7 @@ def own(features, **keys):
         (POLE, {"agent": LINEAR | {"preset": "dyna-q+"}}, "bonus.weight: must be 0"),
         (POLE, {"agent": LINEAR | {"bins": 3}}, "agent.bins: has no effect"),
         (MAZE, {"agent": {"model": {"kind": "none"}}}, "agent.model.kind: 'none' leaves nothing"),
+        (POLE, {"agent": {"learner": {"kind": "linear", "tiles": 0}}}, "agent.learner.tiles: got 0"),
         (POLE, {"agent": own(abs, tiles=3)}, "learner.tiles: has no effect beside features"),
         (POLE, {"agent": own(lambda each: 1.0)}, "learner.features: .*expected a flat list"),
         (POLE, {"agent": own(lambda each: [0] * 10**4)}, "search.size: .*GiB.*learner.active"),

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PrivateAttr, StrictBool, model_validator
+from pydantic import Field, PlainValidator, PrivateAttr, StrictBool, TypeAdapter, model_validator
 
 from dyna_sim.agent.bins import MOST_PAIRS, Ranges, for_each, ranged
 from dyna_sim.agent.divergence import Fuse, fuse
@@ -24,7 +24,12 @@ SUITED = {
 }
 """Defaults for the `[agent]` table, which go above the preset."""
 
-TileCount = Annotated[PositiveCount, Field(le=10**6)]
+_TILE_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[PositiveCount, Field(le=10**6)])
+
+
+def _read_tiles(tiles: Any) -> Any:
+    read = _TILE_COUNT.validate_python
+    return tuple(map(read, tiles)) if isinstance(tiles, list | tuple | np.ndarray) else read(tiles)
 
 
 @learner_part
@@ -84,7 +89,7 @@ class Linear(LearnerSettings):
     discount: Share = 0.95
     initial: Number = 0.0
     tilings: Annotated[PositiveCount, Field(le=1024)] | None = None
-    tiles: TileCount | tuple[TileCount, ...] | None = None
+    tiles: Annotated[Any, PlainValidator(_read_tiles)] | None = None
     max_features: Annotated[PositiveCount, Field(le=MOST_PAIRS)] | None = None
     features: UserCode | None = None
     active: PositiveCount | None = None
