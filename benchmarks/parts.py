@@ -51,6 +51,21 @@ def playing(agent: dict[str, Any], scale: int, steps: int, runs: int) -> Action:
     return play
 
 
+def draining(search: str, scale: int) -> Action:
+    """From a known map until the queue is empty, with k = 10."""
+    arm = navigation(scale, agent={"search.kind": search, "model.prior": "world"}, stop={"steps": 10**6})
+    tape = SharedTape(arm.setup.timing, is_kept=True)
+
+    def play() -> int:
+        playback, chunks = Playback(Batch(arm, range(1), ()), 0), iter(tape)
+        while not (playback.ended or playback.player.agent.search.is_dry()):
+            playback.play(next(chunks))
+        return playback.tally["backups"]
+
+    play()
+    return play
+
+
 def first_run() -> Action:
     """Of the agent that has the most to compile."""
     world = 'world = { map = "S..G", slip = 0.2 }\nstop.steps = 100\n'
@@ -98,12 +113,6 @@ def sweeping_to_a_path(scale: int, runs: int) -> Action:
         batch = Batch(arm, range(runs), ())
         for run, length in enumerate(lengths):
             Playback(batch, run).play(tape[:length])
-        print(
-            "steps: mean",
-            batch.journal.tallies["steps"].mean(),
-            "median",
-            np.median(batch.journal.tallies["steps"]),
-        )
         return runs
 
     return play
@@ -113,6 +122,10 @@ def cases() -> Iterator[Case]:
     for size, shape in SIZES.items():
         for name, agent in AGENTS.items():
             yield Case(f"{name}, {size}", partial(playing, agent, *shape), "steps")
+    for search in "prioritized", "focused", "gain-need":
+        yield Case(
+            f"{search}, draining a known map of 99,846 states", partial(draining, search, 43), "backups"
+        )
     for scale, runs in (1, 1000), (2, 300), (4, 100), (8, 20):
         yield Case(
             f"sweeping to a path, {54 * scale**2} states", partial(sweeping_to_a_path, scale, runs), "runs"

@@ -25,7 +25,10 @@ class Planning(NamedTuple):
         """Plays what is left of a stretch. Returns False if it must be called again."""
         time = (stretch["end"] - stretch["start"]) * stretch["cores"] - tally["stretch_used"]
         cap = stretch["count"] - tally["stretch_made"]
-        used, made, is_over = self.plan(agent, pages, tally, stretch, max(time, 0), cap)
+        if self.is_logged:  # two copies of the loop, since a test within it slows each backup by a fifth
+            used, made, is_over = self.plan(agent, pages, tally, stretch, max(time, 0), cap, True)
+        else:
+            used, made, is_over = self.plan(agent, pages, tally, stretch, max(time, 0), cap, False)
         tally["planner_time"] += used
         tally["backups"] += made
         used, made = used + tally["stretch_used"], made + tally["stretch_made"]
@@ -37,17 +40,17 @@ class Planning(NamedTuple):
         return is_over
 
     def plan(
-        self, agent: Dyna, pages: Pages, tally: Any, stretch: Any, time: int, cap: int
+        self, agent: Dyna, pages: Pages, tally: Any, stretch: Any, time: int, cap: int, is_logged: bool
     ) -> tuple[int, int, bool]:
         """Returns the time used, the backups made, and whether time, the cap or the search ran out."""
         credit, debt, at = tally["credit"] + time, tally["debt"], tally["next_cost"]
-        step, quota = tally["steps"], tally["quota"]
+        step, quota, fixed_cost = tally["steps"], tally["quota"], self.costs[0]
         limit = min(cap, len(self.costs) - at) if self.is_random else cap
         made = upkeep = further = 0
         is_short = is_dry = False
         while made < limit and made + upkeep + further < quota:
             is_dry = agent.search.is_dry()
-            cost = self.costs[at if self.is_random else 0]
+            cost = self.costs[at] if self.is_random else fixed_cost
             price = debt if is_dry else debt + cost
             if price > credit:
                 is_short, is_dry = True, False
@@ -59,7 +62,7 @@ class Planning(NamedTuple):
             made, upkeep, at = made + 1, upkeep + backup.upkeep, at + int(self.is_random)
             further += backup.successors - 1
             debt = backup.upkeep * self.upkeep + (backup.successors - 1) * cost
-            if self.is_logged:
+            if is_logged:
                 pooled = tally["stretch_used"] + time - credit
                 pages.log_backup(tally, backup, stretch["start"] - -pooled // stretch["cores"])
         tally["debt"], tally["next_cost"], tally["dry"] = debt, at, is_dry
