@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+from dyna_sim.agent.search.replay import Replay
 from dyna_sim.engine.player import MOST_CHECKPOINTS
 from dyna_sim.errors import ScenarioError
 from dyna_sim.memory import PEAK_COPIES, amount, require_memory
@@ -13,6 +14,7 @@ from dyna_sim.scenario.setup import Arm, Setup
 _EVENT_SECONDS, _UPDATE_SECONDS, _BYTE_SECONDS, _RUN_SECONDS = 1e-6, 4e-9, 5e-10, 3e-5
 _CALL_SECONDS = 1e-5  # of a live environment's step, or of a user's features
 _FEATURE_SLOWDOWN = 10
+_STEP_BYTES = 24
 _COMPRESSION = 5
 
 
@@ -41,13 +43,18 @@ def forecast(setup: Setup, log: tuple[str, ...]) -> Forecast:
         tape_seconds=timeline if setup.shares_timeline else 0,
         python_seconds=_RUN_SECONDS + calling + (0 if setup.shares_timeline else timeline),
         compiled_seconds=(0 if calling else updating) + share * log_bytes * _BYTE_SECONDS,
-        state_bytes=setup.perception.likely_bytes,
+        state_bytes=setup.perception.likely_bytes + _stored_steps(setup) * _STEP_BYTES,
         log_bytes=log_bytes,
     )
 
 
 def _pairs(setup: Setup) -> int:
     return setup.perception.rows * setup.perception.actions
+
+
+def _stored_steps(setup: Setup) -> float:
+    search = setup.agent.search
+    return min(search.size, setup.timing.most_steps) if isinstance(search, Replay) else 0
 
 
 def _likely_share(setup: Setup) -> float:
