@@ -7,6 +7,7 @@ compiles that tuple's methods. The docstrings below list the methods; the `Defau
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
+import numpy as np
 from pydantic import PlainSerializer, model_validator
 
 from dyna_sim.compiling import Class, compiled, part
@@ -201,6 +202,12 @@ def model_part(cls: Class) -> Class:
 
 def search_part(cls: Class) -> Class:
     return part(cls, SearchDefaults)
+
+
+@compiled
+def pair_of(state: int, action: int, actions: int) -> Any:
+    """The index into a flat table. Narrowing it keeps the compiler from taking it apart again."""
+    return np.uint32(np.uint32(state * actions) + np.uint32(action))
 
 
 @compiled

@@ -18,14 +18,13 @@ class Planning(NamedTuple):
     costs: NDArray[np.int64]
     """What the coming backups cost: one number for all of them, or a block of draws."""
     is_random: int
-    is_logged: int
     upkeep: int
 
     def play(self, agent: Dyna, pages: Pages, tally: Any, stretch: Any) -> bool:
         """Plays what is left of a stretch. Returns False if it must be called again."""
         time = (stretch["end"] - stretch["start"]) * stretch["cores"] - tally["stretch_used"]
         cap = stretch["count"] - tally["stretch_made"]
-        if self.is_logged:  # two copies of the loop, since a test within it slows each backup by a fifth
+        if len(pages.backups):  # each call is compiled by itself, so the usual one has no trace of the log
             used, made, is_over = self.plan(agent, pages, tally, stretch, max(time, 0), cap, True)
         else:
             used, made, is_over = self.plan(agent, pages, tally, stretch, max(time, 0), cap, False)
@@ -44,13 +43,13 @@ class Planning(NamedTuple):
     ) -> tuple[int, int, bool]:
         """Returns the time used, the backups made, and whether time, the cap or the search ran out."""
         credit, debt, at = tally["credit"] + time, tally["debt"], tally["next_cost"]
-        step, quota, fixed_cost = tally["steps"], tally["quota"], self.costs[0]
-        limit = min(cap, len(self.costs) - at) if self.is_random else cap
+        step, quota = tally["steps"], tally["quota"]
+        limit, cost = min(cap, quota, len(self.costs) - at if self.is_random else cap), self.costs[0]
         made = upkeep = further = 0
         is_short = is_dry = False
-        while made < limit and made + upkeep + further < quota:
+        while made < limit and (upkeep + further == 0 or made + upkeep + further < quota):
             is_dry = agent.search.is_dry()
-            cost = self.costs[at] if self.is_random else fixed_cost
+            cost = self.costs[at] if self.is_random else cost
             price = debt if is_dry else debt + cost
             if price > credit:
                 is_short, is_dry = True, False

@@ -133,10 +133,10 @@ class Playback:
                 Stream(streams[2:3]),
                 costs,
                 Constant(isinstance(backup, RandomCost)),
-                "backups" in batch.journal.log,  # not compiled in, so that a replay needs no new kernel
                 setup.costs.upkeep,
             ),
             batch.limits,
+            Constant(setup.schedule.late == "repeat"),
             tally,
             np.zeros(2, batch.state),
             np.empty(2, batch.experience),

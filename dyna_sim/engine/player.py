@@ -53,6 +53,8 @@ class Player(NamedTuple):
     traces: Any
     planning: Planning
     limits: Limits
+    repeats: int
+    """Whether the world makes fallback steps. If not, the ring never holds more than one experience."""
     tally: NDArray[np.void]
     states: NDArray[Any]
     """Where the agent is, and where it was when the actor last looked."""
@@ -114,11 +116,13 @@ class Player(NamedTuple):
         self.pages.log_event(tally, row, 0, 0)
 
     def step(self, world: Any, tally: Any, row: Any) -> int:
-        if tally["unsettled"] and self.settle(tally, row["end"]) == LOOK:  # a tick overtook the cycle
+        if (
+            self.repeats and tally["unsettled"] and self.settle(tally, row["end"]) == LOOK
+        ):  # a tick overtook the cycle
             return LOOK
-        if tally["experienced"] - tally["learned"] == len(self.unlearned):
+        if self.repeats and tally["experienced"] - tally["learned"] == len(self.unlearned):
             return PAUSED
-        is_fallback = row["op"] == op.FALLBACK
+        is_fallback = bool(self.repeats) and row["op"] == op.FALLBACK
         action = np.uint32(tally["last_action"] if is_fallback else tally["chosen"])
         state = self.states[ACTUAL]
         reward, outcome, terminal = world.step(state, int(action), self.world_stream)
@@ -144,12 +148,12 @@ class Player(NamedTuple):
         self.count_step(world, tally, reward, terminal)
         if self.traces.is_on:
             kept["ends"] = tally["episode_ended"] != ONGOING
-        if not row["count"]:
+        if not (is_fallback and row["count"]):
             self.states[OBSERVED] = self.states[ACTUAL]
         return PLAYED
 
     def in_ring(self, number: int) -> Any:
-        return self.unlearned[np.uint64(number & len(self.unlearned) - 1)]
+        return self.unlearned[np.uint64(number & len(self.unlearned) - 1 if self.repeats else 0)]
 
     def count_step(self, world: Any, tally: Any, reward: float, terminal: bool) -> None:
         limits = self.limits
@@ -185,7 +189,7 @@ class Player(NamedTuple):
             if not math.isfinite(error):
                 return DIVERGED
             self.planning.charge(tally, upkeep)
-            is_fallback = kept["fallback"]
+            is_fallback = bool(self.repeats) and kept["fallback"]
         self.book_actor(tally, row)
         return PLAYED
 

@@ -15,6 +15,7 @@ from dyna_sim.settings import NonNegative
 class ActorCriticTables(NamedTuple):
     actor: NDArray[np.float64]
     critic: NDArray[np.float64]
+    actions: int
     step_size: StepSize
     policy_step: float
     discount: float
@@ -31,7 +32,9 @@ class ActorCriticTables(NamedTuple):
     def learn(self, state: int, action: int, target: float, count: float) -> float:
         error = self.error(state, action, target)
         self.critic[state] += self.step_size.at(count) * error
-        self.actor[state, action] += self.policy_step * error
+        # Writing the whole row spares the next backup the wait to see which action this one drew.
+        for each in range(self.actions):
+            self.actor[state, each] += self.policy_step * error * (each == action)
         return error
 
     def tables(self) -> dict[str, NDArray[np.float64]]:
@@ -46,4 +49,6 @@ class ActorCritic(TableLearner):
 
     def build(self, shape: Shape) -> ActorCriticTables:
         critic = self.table(shape.states)
-        return ActorCriticTables(blank(shape), critic, self.steps(), self.policy_step, self.discount)
+        return ActorCriticTables(
+            blank(shape), critic, shape.actions, self.steps(), self.policy_step, self.discount
+        )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.learners.base import StepSize, TableLearner
-from dyna_sim.agent.parts import Shape, largest, learner_part
+from dyna_sim.agent.parts import Shape, largest, learner_part, pair_of
 
 
 @learner_part
@@ -18,7 +18,7 @@ class QTable(NamedTuple):
     discount: float
 
     def preference(self, state: int, action: int) -> float:
-        return self.q[state * self.actions + action]
+        return self.q[pair_of(state, action, self.actions)]
 
     def target(self, reward: float, next_state: int, terminal: bool) -> float:
         if terminal:
@@ -26,11 +26,11 @@ class QTable(NamedTuple):
         return reward + self.discount * largest(self.q, next_state * self.actions, self.actions)
 
     def error(self, state: int, action: int, target: float) -> float:
-        return target - self.q[state * self.actions + action]
+        return target - self.q[pair_of(state, action, self.actions)]
 
     def learn(self, state: int, action: int, target: float, count: float) -> float:
         error = self.error(state, action, target)
-        self.q[state * self.actions + action] += self.step_size.at(count) * error
+        self.q[pair_of(state, action, self.actions)] += self.step_size.at(count) * error
         return error
 
     def tables(self) -> dict[str, NDArray[np.float64]]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.chains import NoChains, chains
-from dyna_sim.agent.parts import Experience, ModelSettings, Shape, model_part
+from dyna_sim.agent.parts import Experience, ModelSettings, Shape, model_part, pair_of
 from dyna_sim.agent.tables import blank
 from dyna_sim.streams import Stream
 
@@ -44,11 +44,11 @@ class LastOutcomes(NamedTuple):
         return self.counts[state * self.actions + action]
 
     def sample(self, state: int, action: int, stream: Stream) -> tuple[float, int, bool]:
-        entry = self.entries[state * self.actions + action]
+        entry = self.entries[pair_of(state, action, self.actions)]
         return entry["reward"], entry["next_state"], entry["terminal"]
 
     def branch(self, state: int, action: int, cursor: int) -> tuple[float, float, int, bool, int]:
-        entry = self.entries[state * self.actions + action]
+        entry = self.entries[pair_of(state, action, self.actions)]
         return 1.0, entry["reward"], entry["next_state"], entry["terminal"], 0
 
     def first_predecessor(self, state: int) -> int:
