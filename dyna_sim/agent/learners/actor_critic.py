@@ -15,7 +15,6 @@ from dyna_sim.settings import NonNegative
 class ActorCriticTables(NamedTuple):
     actor: NDArray[np.float64]
     critic: NDArray[np.float64]
-    actions: int
     step_size: StepSize
     policy_step: float
     discount: float
@@ -32,9 +31,7 @@ class ActorCriticTables(NamedTuple):
     def learn(self, state: int, action: int, target: float, count: float) -> float:
         error = self.error(state, action, target)
         self.critic[state] += self.step_size.at(count) * error
-        # Writing the whole row spares the next backup the wait to see which action this one drew.
-        for each in range(self.actions):
-            self.actor[state, each] += self.policy_step * error * (each == action)
+        self.actor[state, action] += self.policy_step * error
         return error
 
     def tables(self) -> dict[str, NDArray[np.float64]]:
@@ -49,6 +46,4 @@ class ActorCritic(TableLearner):
 
     def build(self, shape: Shape) -> ActorCriticTables:
         critic = self.table(shape.states)
-        return ActorCriticTables(
-            blank(shape), critic, shape.actions, self.steps(), self.policy_step, self.discount
-        )
+        return ActorCriticTables(blank(shape), critic, self.steps(), self.policy_step, self.discount)
