@@ -1,5 +1,6 @@
 """Colours and words that all views share. The palettes are Okabe and Ito's and Paul Tol's."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -29,6 +30,7 @@ SLIGHT_ERROR = 1e-4
 """A backup whose error is smaller is drawn smaller."""
 
 _KINDS = {("actor", "learn"): "#8f86c6", ("world", "miss"): "#cc3311"}
+_DURATIONS = re.compile(r"costs\.\w+|schedule\.budget|stop\.time|.*\.at_time")
 _UNITS = [("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)]
 
 
@@ -51,6 +53,11 @@ def event_colour(process: str, kind: str) -> str:
 def time_unit(seconds: float) -> tuple[str, float]:
     """The name and length of the unit in which such a duration reads best."""
     return next((unit for unit in _UNITS if seconds >= unit[1]), _UNITS[0])
+
+
+def with_unit(key: str) -> str:
+    """A swept key's name, marked if its values are seconds."""
+    return f"{key} (s)" if _DURATIONS.fullmatch(key) else key
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:

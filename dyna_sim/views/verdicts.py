@@ -3,8 +3,10 @@
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from dyna_sim.results.result import Result
+from dyna_sim.views.style import with_unit
 from dyna_sim.views.table import aligned, conditions, numbers, with_interval, wrapped
 
 _MOST_TIED = 8
@@ -36,7 +38,8 @@ def comparison_text(found: pd.Series) -> str:
 def best_text(found: pd.DataFrame, metric: str, tuned: list[str]) -> str:
     settings = found.columns[: found.columns.get_loc("runs")]
     key = settings[-1 - len(tuned)]
-    headings = {name: name.removeprefix("agent.") for name in settings} | {key: f"best {key}"}
+    named = {name: with_unit(name) if is_numeric_dtype(found[name]) else name for name in settings}
+    headings = {name: named[name].removeprefix("agent.") for name in settings} | {key: f"best {named[key]}"}
     cells = {heading: found[name].astype(object).map(_setting) for name, heading in headings.items()}
     cells |= with_interval(metric, found) | {"runs": numbers(found["runs"])}
     cells["not told apart"] = found["tied"].map(_listed)

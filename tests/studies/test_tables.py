@@ -43,7 +43,7 @@ def test_many_arms_are_cut_short(scenario):
 def test_the_command_that_the_table_offers_works(folder):
     offered = shlex.split(table(ds.load(folder)).splitlines()[-1].partition(": dyna-sim")[2])
     lines = command(*offered).output.splitlines()
-    assert lines[0].split()[:3] == ["costs.backup", "best", "schedule.k"]
+    assert lines[0].split()[:4] == ["costs.backup", "(s)", "best", "schedule.k"]
     assert [line.split()[:2] for line in lines[1:3]] == [["0.001", "20"], ["1", "0"]]
 
 

@@ -1,6 +1,5 @@
 """How a score, and the best setting, depend on a swept key."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -15,11 +14,10 @@ from dyna_sim.results.statistics.arms import described, one_of, scores
 from dyna_sim.results.statistics.summaries import estimates
 from dyna_sim.views.plots.axes import dress, given_or_new, legend, plain, tick
 from dyna_sim.views.plots.curves import basis, equality, natural_metric, quantity
-from dyna_sim.views.style import COLOURS, DASHES, MUTED, line_style, spread
+from dyna_sim.views.style import COLOURS, DASHES, MUTED, line_style, spread, with_unit
 
 MOST_LINES = 20
 _MOST_TICKS = 9
-_DURATIONS = re.compile(r"costs\.\w+|schedule\.budget|stop\.time|.*\.at_time")
 
 
 def sweep(
@@ -53,7 +51,11 @@ def sweep(
     title = f"{metric.replace('_', ' ').capitalize()} by {key}"
     notes = [basis(result), equality(result), left_out]
     return dress(
-        ax, title, notes, _named(key) if is_numeric_dtype(arms[key]) else key, f"{quantity(metric)} in a run"
+        ax,
+        title,
+        notes,
+        with_unit(key) if is_numeric_dtype(arms[key]) else key,
+        f"{quantity(metric)} in a run",
     )
 
 
@@ -96,17 +98,13 @@ def best(
     (lines["not told apart from the best"],) = ax.plot([], [], "o", mfc="none", color=MUTED)
     legend(ax, lines)
     notes = [f"by {options.get('metric', 'reward')}, at equal {options.get('equal', 'time')}"]
-    return dress(ax, f"Best {key} by {by}", notes, _named(by), _named(key), grid="both")
+    return dress(ax, f"Best {key} by {by}", notes, with_unit(by), with_unit(key), grid="both")
 
 
 def _swept_keys(result: Result) -> list[str]:
     if not result.manifest.swept_keys:
         raise ScenarioError(f"{result.name!r} has no sweep; compare its arms with plot.totals or plot.curves")
     return result.manifest.swept_keys
-
-
-def _named(key: str) -> str:
-    return f"{key} (s)" if _DURATIONS.fullmatch(key) else key
 
 
 def _groups(arms: pd.DataFrame, keys: Sequence[str]) -> dict[str, pd.DataFrame]:
@@ -130,7 +128,7 @@ def _line_name(settings: dict[str, Any]) -> str:
 
 def _setting(name: str, key: str, value: Any) -> str:
     text = tick(value) if isinstance(value, float) else str(value)
-    return text if key == "variant" else f"{name} = {text}{' s' * (_named(key) != key)}"
+    return text if key == "variant" else f"{name} = {text}{' s' * (with_unit(key) != key)}"
 
 
 def _scale(ax: Axes, which: str, column: pd.Series) -> Any:
