@@ -40,7 +40,7 @@ def tables_of(batch: Batch, labels: dict[int, Labels]) -> dict[str, pa.Table]:
 def _table(batch: Batch, name: str, columns: Columns) -> pa.Table:
     arm, same = batch.arm, np.zeros(len(columns["run"]), np.int32)
     arrays = {"arm": _category(same, [arm.label])}
-    arrays |= {column: pa.array(columns[column], kind) for column, kind in COLUMNS[name].items()}
+    arrays |= {column: _array(columns[column], kind) for column, kind in COLUMNS[name].items()}
     for column in (prefix + each for prefix in OBSERVED.get(name, ()) for each in arm.observed):
         arrays[column] = pa.array(columns[column]) if column in columns else pa.nulls(len(same), pa.float64())
     if arm.swept and name in WITH_SWEEP:
@@ -49,8 +49,16 @@ def _table(batch: Batch, name: str, columns: Columns) -> pa.Table:
     return pa.table(arrays)
 
 
+def _array(column: Any, kind: pa.DataType) -> pa.Array:
+    if isinstance(column, np.ndarray):  # NumPy gathers a field of records faster than Arrow
+        column = np.ascontiguousarray(column, kind.to_pandas_dtype())
+    return pa.array(column, kind)
+
+
 def _category(codes: NDArray[Any], names: Sequence[str]) -> pa.DictionaryArray:
-    return pa.DictionaryArray.from_arrays(codes.astype(np.int32), pa.array(names, pa.string()), safe=False)
+    return pa.DictionaryArray.from_arrays(
+        codes.astype(np.int32, copy=False), pa.array(names, pa.string()), safe=False
+    )
 
 
 def _columns(rows: NDArray[np.void], times: Sequence[str]) -> Columns:
@@ -113,20 +121,21 @@ def _backups(journal: Journal, perception: Perception) -> Columns:
 
 def _events(journal: Journal, labels: dict[int, Labels]) -> Columns:
     rows = journal.rows("events")
+    is_pooled = (rows["cores"] > 1).any()
     # A stretch's `count` is the time that it used, which falls short if the search ran dry.
     is_plan = rows["op"] == tape.PLAN
-    whole, rest = np.divmod(rows["count"] * is_plan, rows["cores"]) if is_plan.any() else (0, 0)
-    end = np.where(is_plan, rows["start"] + whole, rows["end"])
+    used, rest = np.divmod(rows["count"] * is_plan, rows["cores"]) if is_pooled else (rows["count"], 0)
+    end = np.where(is_plan, rows["start"] + used, rows["end"])
     rows["outcome"][end + (rest > 0) < rows["end"]] = tape.DONE
     columns = {name: rows[name] for name in ("run", "step", "backups", "processor", "outcome")}
     columns |= {
         "start": rows["start"] / SECOND,
-        "end": (end + rest / rows["cores"] if np.any(rest) else end) / SECOND,
-        "label": rows["label"].astype(np.int32),
+        "end": (end + rest / rows["cores"] if is_pooled else end) / SECOND,
+        "label": rows["label"].astype(np.intp),
         "value": _event_values(rows),
     }
     names = _merge_labels(columns, labels)
-    if (rows["cores"] > 1).any():
+    if is_pooled:
         columns = _one_row_a_processor(columns, rows["cores"])
     for place, column in enumerate(("process", "kind")):
         distinct, codes = np.unique([name[place] for name in names], return_inverse=True)
