@@ -15,7 +15,7 @@ import click
 from benchmarks.harness import Case, Measured, measure
 
 ROOT = Path(__file__).parents[1]
-GROUPS = ["engine", "views", "continuous", "parts"]
+GROUPS = ["engine", "worlds", "parts", "continuous", "studies", "views"]
 
 
 def all_cases() -> dict[str, Case]:

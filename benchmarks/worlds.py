@@ -1,93 +1,73 @@
-"""Speed and memory on large worlds. Times are CPU time. Run: python benchmarks/worlds.py"""
+"""Reading, solving and running worlds, small and large."""
 
-import resource
-import subprocess
-import sys
-import tempfile
-import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import dyna_sim as ds
+from benchmarks.engine import updates
+from benchmarks.harness import Action, Case, command
 
 HUGE = {"rows": 1000, "columns": 1000}
+WORLDS: dict[str, dict[str, Any]] = {
+    "maze of 54 states": {"generate": {"kind": "navigation"}},
+    "maze of 10,000 states": {"generate": {"rows": 100, "columns": 100, "walls": 0.1}},
+    "maze of 54 states, slip": {"generate": {"kind": "navigation"}, "slip": 0.2},
+    "maze of 10,000 states, slip": {"generate": {"rows": 100, "columns": 100, "walls": 0.1}, "slip": 0.2},
+    "Hanoi": {"kind": "hanoi"},
+    "Taxi": {"kind": "gymnasium", "id": "Taxi-v4"},
+}
 
 
-def timed(action):
-    began = time.process_time()
-    action()
-    return time.process_time() - began
+def huge_map(kind: str = "random") -> Path:
+    Path("maze.txt").write_text(ds.Maze(generate={"kind": kind, **HUGE}).map)
+    return Path("maze.txt")
 
 
-def report(what, action):
-    print(f"{what:52}{timed(action):8.2f} s")
+def loading_csv_map() -> Action:
+    numbers = huge_map().read_text().translate(str.maketrans(".#SG", "0123"))
+    Path("maze.csv").write_text("\n".join(map(",".join, numbers.split())))
+    return partial(ds.Maze, file="maze.csv")
 
 
-def refuse(**world):
-    try:
-        ds.solve(world)
-    except ds.ScenarioError:
-        return
-    raise AssertionError("it was accepted")
-
-
-def load_and_solve(folder):
-    text = ds.Maze(generate=HUGE).map
-    (folder / "maze.txt").write_text(text)
-    numbers = text.translate(str.maketrans(".#SG", "0123"))
-    (folder / "maze.csv").write_text("\n".join(map(",".join, numbers.split())))
-    (folder / "over.txt").write_text(("S" * 5000 + "\n") * 5000)
-    ds.solve({"map": "S.G"})  # compiles
-    for name in "maze.txt", "maze.csv":
-        report(f"load a 1000 × 1000 {name}", lambda name=name: ds.Maze(file=folder / name))
-    for slip in 0, 0.2:
-        report(f"solve it with slip {slip}", lambda slip=slip: ds.solve({"map": text, "slip": slip}))
-    report("refuse a 5000 × 5000 map", lambda: refuse(file=folder / "over.txt"))
-
-
-def load_and_solve_table(folder, states=100_000):
+def loading_table(states: int = 100_000) -> Action:
     random, rows = np.random.default_rng(0), np.arange(10 * states)
-    columns = {
-        "state": rows // 10,
-        "action": rows // 5 % 2,
+    pairs = pd.DataFrame({"state": rows // 10, "action": rows // 5 % 2, "probability": 0.2})
+    outcomes = {
         "next_state": random.integers(states, size=len(rows)),
+        "reward": random.normal(size=len(rows)),
     }
-    frame = pd.DataFrame(columns).assign(probability=0.2, reward=random.normal(size=len(rows)))
-    frame.to_csv(folder / "table.csv", index=False)
-    report("load a CSV of 1,000,000 transitions", lambda: ds.Table(file=folder / "table.csv"))
-    table = ds.Table(file=folder / "table.csv")
-    report("solve it", lambda: ds.solve(table))
+    pairs.assign(**outcomes).to_csv("table.csv", index=False)
+    return partial(ds.Table, file="table.csv")
 
 
-def nanoseconds_an_update(world, steps=200_000, runs=5):
-    """The model is known, so that backups range over every state from the first."""
-    keys = {"world": world, "agent": {"model": {"prior": "world"}}, "schedule": {"k": 50}, "log": []}
-    scenario = ds.Scenario(**keys, stop={"steps": steps}, runs=runs)
-    return min(timed(lambda: ds.run(scenario, jobs=1)) for _ in range(3)) / (runs * steps * 51) * 1e9
+def solving(slip: float) -> Action:
+    """By the command, since one process remembers what it has solved."""
+    Path("huge.toml").write_text(f'world = {{ file = "{huge_map()}", slip = {slip} }}\nstop.steps = 1')
+    command("solve", "blocking")  # compiles
+    return partial(command, "solve", "huge.toml")
 
 
-def scaling():
+def one_huge_run() -> Action:
+    return updates(ds.Scenario(world={"file": huge_map("corridors")}, stop={"steps": 100_000}, runs=1))
+
+
+def with_known_map(world: dict[str, Any]) -> Action:
+    """So that backups range over every state from the first."""
+    keys = {"agent": {"model.prior": "world"}, "schedule": {"k": 50}, "stop": {"steps": 20_000}}
+    return updates(ds.Scenario(world=world, runs=50, log=[], **keys))
+
+
+def cases() -> Iterator[Case]:
+    for name, world in WORLDS.items():
+        yield Case(f"{name}, known map, k = 50", partial(with_known_map, world), "updates")
+    yield Case("load a 1000 × 1000 maze", lambda: partial(ds.Maze, file=huge_map()))
+    yield Case("load it from CSV", loading_csv_map)
+    yield Case("1 run of 100,000 steps on one, default log", one_huge_run, "updates")
     for slip in 0, 0.2:
-        small = nanoseconds_an_update({"generate": {"kind": "navigation"}, "slip": slip})
-        large = nanoseconds_an_update({"generate": {"rows": 100, "columns": 100, "walls": 0.1}, "slip": slip})
-        print(f"an update with slip {slip}: {small:.1f} ns at 54 states, {large:.1f} ns at 10,000")
-
-
-def run_on(file):
-    ds.run(ds.Scenario(world={"file": file}, stop={"steps": 100_000}, runs=1), jobs=1)
-    print(f"peak memory, 100,000 steps on 1000 × 1000: {resource.getrusage(0).ru_maxrss / 1024:.0f} MiB")
-
-
-if __name__ == "__main__":
-    if sys.argv[1:]:
-        sys.exit(run_on(sys.argv[1]))
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        # First, since a child's peak memory starts at its parent's.
-        (folder / "run.txt").write_text(ds.Maze(generate={"kind": "corridors", **HUGE}).map)
-        subprocess.run([sys.executable, __file__, folder / "run.txt"], check=True)
-        load_and_solve(folder)
-        load_and_solve_table(folder)
-    scaling()
+        yield Case(f"dyna-sim solve, 1000 × 1000, slip {slip}", partial(solving, slip))
+    yield Case("load a CSV of 1,000,000 transitions", loading_table)

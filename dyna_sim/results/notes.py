@@ -5,7 +5,7 @@ from dyna_sim.results.result import Result
 
 
 def notes(result: Result) -> list[str]:
-    every = _defaults, _cut_off, goal_never_found, bonus_outweighs_goal, bonus_in_evaluations
+    every = _defaults, _cut_off, goal_never_found, bonus_outweighs_goal, bonus_in_evaluations, _bonus_traps
     return [sentence for note in every for sentence in note(result)]
 
 
@@ -24,3 +24,15 @@ def _cut_off(result: Result) -> list[str]:
         f"{len(cut)} of {len(result.runs)} runs were cut off at {cut['steps'].max():,} steps, "
         "short of stop.episodes. Give stop.steps to go further."
     ]
+
+
+def _bonus_traps(result: Result) -> list[str]:
+    for arm in result.arms:
+        agent = result.manifest.settings(arm)["agent"]
+        is_in_backups = agent["bonus"]["weight"] and agent["bonus"]["where"] == "backup"
+        if is_in_backups and agent["search"].get("actions") == "tried":
+            return [
+                f"In {arm!r} the bonus raises only tried actions, which keeps the agent from the others. "
+                'Set agent.search.actions = "any", as the preset dyna-q+ does.'
+            ]
+    return []

@@ -75,3 +75,12 @@ def test_the_same_command_twice_prints_the_same_and_computes_nothing(scenario, t
     (folder,) = (tmp_path / "results").iterdir()
     before, second = stamps(folder), command("run", "mine.toml")
     assert (second.exit_code, second.stdout, stamps(folder)) == (0, first.stdout, before)
+
+
+def test_a_bonus_on_tried_actions_alone_gets_a_note():
+    keys = {"world": {"map": "S..G"}, "stop": {"steps": 20}, "runs": 2}
+    trapped, free = (
+        ds.run(keys | {"agent": agent}) for agent in ({"bonus.weight": 0.001}, {"preset": "dyna-q+"})
+    )
+    assert "agent.search.actions" in table(trapped)
+    assert "agent.search.actions" not in table(free)
