@@ -1,9 +1,12 @@
 """Learners, policies, models and the bonus, against hand arithmetic."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.special import softmax
 
 from dyna_sim.agent.parts import NO_STATE
 from tests.agent.steps import assert_drawn, meet, table
@@ -66,6 +69,15 @@ def test_a_step_decay_of_one_averages(agent):
 def test_policies(agent, stream, policy, preferences, chances):
     choose = agent(policy=policy).policy.choose
     assert_drawn(lambda: choose(np.array(preferences, float), stream), chances)
+
+
+def test_boltzmanns_shortcut_never_alters_the_choice(agent):
+    choose, random = agent(policy={"kind": "boltzmann"}).policy.choose, np.random.default_rng(0)
+    for preferences in random.normal(scale=3, size=(300, 4)):
+        borders = softmax(preferences).cumsum()[:-1]
+        for fraction in np.add.outer(borders, [-1e-3, -1e-9, 1e-9, 1e-3]).ravel().clip(0, 1 - 1e-12):
+            stream = SimpleNamespace(uniform=lambda fraction=fraction: fraction)
+            assert choose(preferences, stream) == np.searchsorted(borders, fraction, side="right")
 
 
 @pytest.mark.parametrize(

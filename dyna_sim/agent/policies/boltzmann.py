@@ -18,7 +18,7 @@ _POWER = 2.0**_SQUARINGS
 
 @compiled
 def _bound(gap: float) -> float:
-    """(1 + gap / n)^-n, which is a little above exp(-gap) and takes no call."""
+    """(1 + gap / n)^-n: it takes no call, and exceeds exp(-gap) by at most gap² / 2n of itself."""
     base = 1 + gap * (1 / _POWER)
     for _ in range(_SQUARINGS):
         base *= base
@@ -32,24 +32,25 @@ class BoltzmannChoice(NamedTuple):
     """1 / temperature."""
     running_total: NDArray[np.float64]
 
-    def gap(self, top: float, preference: float) -> float:
-        gap = (top - preference) * self.coldness
-        return gap if gap < _WIDEST_GAP else _WIDEST_GAP
-
     def choose(self, preferences: NDArray[np.float64], stream: Stream) -> int:
-        """Exact rejection sampling under `_bound`, which seldom needs an exponential."""
-        top, total = largest(preferences, 0, self.actions), 0.0
+        """Exponentials are needed only when the draw falls near the border of two actions."""
+        fraction = stream.uniform()
+        chosen, is_sure = self.locate(preferences, fraction, False)
+        return chosen if is_sure else self.locate(preferences, fraction, True)[0]
+
+    def locate(self, preferences: NDArray[np.float64], fraction: float, exactly: bool) -> tuple[int, bool]:
+        top, total, excess = largest(preferences, 0, self.actions), 0.0, 0.0
         for action in range(self.actions):
-            total += _bound(self.gap(top, preferences[action]))
+            gap = (top - preferences[action]) * self.coldness
+            gap = gap if gap < _WIDEST_GAP else _WIDEST_GAP
+            weight = math.exp(-gap) if exactly else _bound(gap)
+            total, excess = total + weight, excess + weight * gap * gap * (0.5 / _POWER)
             self.running_total[action] = total
-        while True:
-            drawn, chosen = stream.uniform() * total, 0
-            for action in range(self.actions - 1):
-                chosen += int(self.running_total[action] <= drawn)
-            gap, test = self.gap(top, preferences[chosen]), stream.uniform()
-            # The chance to keep it is exp(-gap) / bound, and that is at least 1 - gap² / 2n.
-            if test < 1 - gap * gap * (0.5 / _POWER) or test * _bound(gap) < math.exp(-gap):
-                return chosen
+        drawn, chosen, is_sure = fraction * total, 0, True
+        for action in range(self.actions - 1):
+            chosen += int(self.running_total[action] <= drawn)
+            is_sure &= abs(self.running_total[action] - drawn) > excess
+        return chosen, is_sure
 
 
 class Boltzmann(PolicySettings):
