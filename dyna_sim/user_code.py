@@ -5,6 +5,7 @@ import hashlib
 import inspect
 import linecache
 import sys
+import traceback
 from dataclasses import dataclass, field
 from importlib.util import decode_source
 from operator import attrgetter
@@ -18,6 +19,8 @@ from pydantic_core import core_schema
 from dyna_sim.errors import suggest
 
 MODULE_PREFIX = "dyna_sim_user_"
+_UNSAVED = "<unsaved>"
+"""Marks the name of an object that no file gives back safely."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,12 @@ class UserCode:
         if not cls.is_reference(reference):
             raise ValueError(f'expected "file.py:object", got {reference!r}')
         file, name = str(reference).rsplit(":", 1)
+        if name.startswith(_UNSAVED):
+            raise ValueError(
+                f"{name.removeprefix(_UNSAVED)} was an object of a running script or notebook, so only the "
+                "result that ds.run returned can replay it. For a saved result to do so, define it at the "
+                'top of a file of its own, and name it as "file.py:object"'
+            )
         path = (folder / Path(file).expanduser()).resolve()
         try:
             return cls(path, name, source_digest(path), decode_source(path.read_bytes()))
@@ -52,9 +61,13 @@ class UserCode:
     @classmethod
     def of_object(cls, live: Any) -> Self:
         # No file shows what a live object has captured, so its saved parts are never reused.
-        file = getattr(inspect.getmodule(live), "__file__", None) or "unsaved.py"
-        name = getattr(live, "__qualname__", type(live).__name__)
-        return cls(Path(file), name, uuid4().hex, live=live)
+        module, name = inspect.getmodule(live), getattr(live, "__qualname__", f"<{type(live).__name__}>")
+        file = str(getattr(module, "__file__", None) or "unsaved.py")
+        # To load a script that has no main guard would run its study again, perhaps over the saved one.
+        is_script = module is sys.modules["__main__"]
+        would_rerun = is_script and "__main__" not in "".join(linecache.getlines(file))
+        mark = _UNSAVED if would_rerun or "<" in name else ""
+        return cls(Path(file), mark + name, uuid4().hex, live=live)
 
     def load(self) -> Any:
         if self.live is not None:
@@ -72,15 +85,18 @@ class UserCode:
             module = ModuleType(name)
             module.__file__ = str(self.path)
             linecache.cache[str(self.path)] = (0, None, self.source.splitlines(True), str(self.path))
-            for neighbour in _with_neighbours(self.path)[1:]:  # they may have been edited too
-                sys.modules.pop(neighbour.stem, None)
+            _forget_neighbours(self.path)
             sys.modules[name] = module
             sys.path.insert(0, str(self.path.parent))
             try:
                 exec(compile(self.source, self.path, "exec"), vars(module))
-            except BaseException:
+            except BaseException as error:
                 del sys.modules[name]
-                raise
+                if not isinstance(error, Exception):
+                    raise
+                frames = traceback.extract_tb(error.__traceback__)
+                line = "".join([f", line {at.lineno}" for at in frames if at.filename == str(self.path)][-1:])
+                raise ValueError(f"{self.path}{line}: {type(error).__name__}: {error}") from None
             finally:
                 sys.path.remove(str(self.path.parent))
         return sys.modules[name]
@@ -105,6 +121,14 @@ def source_digest(path: Path) -> str:
     return hashlib.sha256(
         path.read_bytes() + b"".join(map(Path.read_bytes, _with_neighbours(path)[1:]))
     ).hexdigest()
+
+
+def _forget_neighbours(path: Path) -> None:
+    """Has the modules and packages beside a file imported anew, since they may have been edited too."""
+    for neighbour in _with_neighbours(path)[1:]:
+        parts = neighbour.relative_to(path.parent).with_suffix("").parts
+        if parts[0] != __package__:
+            sys.modules.pop(".".join(parts).removesuffix(".__init__"), None)
 
 
 def _with_neighbours(path: Path) -> list[Path]:

@@ -1,0 +1,61 @@
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+
+import dyna_sim as ds
+
+BASE = {"world": {"map": "S..G"}, "stop": {"steps": 5}, "runs": 1}
+TASK = "def task(sim):\n    yield sim.compute(COST)\n"
+STUDY = f"ds.run({BASE} | dict(processes=[task]), out='saved', overwrite=True)"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def saved_by(script, folder):
+    (folder / "script.py").write_text(f"import dyna_sim as ds\nCOST = 1\n{TASK}{script}\n")
+    subprocess.run([sys.executable, "script.py"], check=True)
+    return ds.load("saved")
+
+
+def test_a_replay_never_runs_a_script_over_its_own_result(tmp_path):
+    result = saved_by(STUDY, tmp_path)
+    with pytest.raises(ds.ScenarioError, match=r"task was an object of a running script"):
+        result.replay()
+    assert ds.load("saved").manifest.hash == result.manifest.hash
+
+
+def test_a_script_with_a_main_guard_is_replayed(tmp_path):
+    result = saved_by(f"if __name__ == '__main__':\n    {STUDY}", tmp_path)
+    assert result.replay().runs["other_time"].item() == 1
+
+
+def test_an_object_without_a_name_is_replayed_only_from_memory():
+    def task(sim, cost):
+        yield sim.compute(cost)
+
+    result = ds.run(BASE | {"processes": [partial(task, cost=2)]}, out="saved")
+    assert result.replay().runs["other_time"].item() == 2
+    with pytest.raises(ds.ScenarioError, match="file of its own"):
+        ds.load("saved").replay()
+
+
+def test_an_edit_to_a_package_beside_the_file_takes_effect(tmp_path):
+    (tmp_path / "plant").mkdir()
+    (tmp_path / "plant/__init__.py").touch()
+    (tmp_path / "task.py").write_text(f"from plant.random import COST\n{TASK}")
+    standard = sys.modules["random"]
+    for cost in (1, 0.25):
+        (tmp_path / "plant/random.py").write_text(f"COST = {cost}")
+        assert ds.run(BASE | {"processes": ["task.py:task"]}).runs["other_time"].item() == cost
+    assert sys.modules["random"] is standard
+
+
+def test_a_file_that_raises_as_it_loads_is_reported_with_its_line(tmp_path):
+    (tmp_path / "task.py").write_text(f"{TASK}import absent_module\n")
+    with pytest.raises(ds.ScenarioError, match=r"task.py, line 3: ModuleNotFoundError"):
+        ds.Scenario(**BASE, processes=["task.py:task"])
