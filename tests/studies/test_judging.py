@@ -131,3 +131,21 @@ def test_variants_get_their_own_answers(scenario):
 
 def test_one_run_tells_nothing_apart(scenario):
     assert len(ds.run(scenario(arms=TWO, runs=1)).best()["tied"][0]) == 1
+
+
+def test_on_the_pole_the_arm_that_falls_most_never_wins(scenario):
+    pole = {"world": {"kind": "pole"}, "arms": TWO, "costs": {"backup": 1}, "log": []}
+    timed = ds.run(scenario(**pole, stop={"time": 300}))
+    for metric in ("reward", "episodes"):
+        with pytest.raises(ds.ScenarioError, match=r'failure.*equal="steps"'):
+            timed.best(metric=metric)
+    falls = ds.run(scenario(**pole, stop={"steps": 500})).ranking(metric="episodes", equal="steps")
+    assert falls.loc[falls["best"], "mean"].item() < falls["mean"].max()
+    steps = ds.run(scenario(**pole, stop={"episodes": 5})).ranking(metric="steps", equal="episodes")
+    assert steps.loc[steps["best"], "mean"].item() > steps["mean"].min()
+
+
+def test_a_kind_is_named_as_in_the_labels(invented):
+    result = invented({"agent.search.kind": ["uniform", "pairs"]}, 2)
+    assert result.arms[0] == "search=uniform"
+    assert "agent.search.kind" in result.best("search")

@@ -47,6 +47,12 @@ def conditions(result: "Result", equal: Iterable[str], arms: Iterable[str] | Non
     return {"equal": ", ".join(equal) or "nothing", "free": ", ".join(free) or "nothing"}
 
 
+def ends_in_failure(result: "Result", arms: Iterable[str]) -> bool:
+    """Whether the task is to keep an episode going, so that fewer and longer ones are better."""
+    worlds = (result.manifest.settings(arm)["world"] for arm in arms)
+    return all(each["kind"] == "pole" or str(each.get("id")).startswith("CartPole") for each in worlds)
+
+
 class Referee:
     """Refuses to judge arms on a metric unless they were given the same."""
 
@@ -60,10 +66,19 @@ class Referee:
     def check(self, arms: list[str]) -> None:
         if not _is_equal(self._spent.loc[arms]):
             raise ScenarioError(self._unequal(arms))
-        if self.metric == "reward" and not _is_equal(self._steps.loc[arms]) and self._favours_the_slow(arms):
+        if self.equal != "time" or _is_equal(self._steps.loc[arms]):
+            return
+        same_steps = 'end the runs by stop.steps, and ask for equal="steps" (--equal steps)'
+        if self.metric in ("reward", "episodes") and ends_in_failure(self.result, arms):
+            raise ScenarioError(
+                "metric: episodes end in failure in this world, so at equal time the score would tell "
+                f"how fast an agent acts, and not how well; {same_steps}"
+            )
+        if self.metric == "reward" and self._favours_the_slow(arms):
             raise ScenarioError(
                 "metric: steps cost reward in this world, so at equal time the slowest agent would win "
-                'by hardly moving. Judge by metric="episodes" (--metric episodes)'
+                'by hardly moving. Judge by metric="episodes" (--metric episodes) if every episode ends '
+                f"at a goal; otherwise {same_steps}"
             )
 
     def _unequal(self, arms: list[str]) -> str:
@@ -80,8 +95,6 @@ class Referee:
 
     def _favours_the_slow(self, arms: list[str]) -> bool:
         """At equal time: a maze charges for steps, or no arm earns more than standing still would."""
-        if self.equal != "time":
-            return False
         worlds = [self.result.manifest.settings(arm)["world"] for arm in arms]
         rewards = [phase.get("rewards") for world in worlds for phase in (world, *world.get("changes", ()))]
         means = self.scores.loc[arms].mean(axis=1)

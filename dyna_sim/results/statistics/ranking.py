@@ -11,7 +11,7 @@ import pandas as pd
 from dyna_sim.durations import SECOND, nanoseconds
 from dyna_sim.errors import ScenarioError
 from dyna_sim.results.statistics.arms import described, one_of
-from dyna_sim.results.statistics.fairness import Referee, conditions
+from dyna_sim.results.statistics.fairness import Referee, conditions, ends_in_failure
 from dyna_sim.results.statistics.intervals import TAIL, Floats, student
 from dyna_sim.results.statistics.summaries import estimates
 
@@ -43,14 +43,19 @@ class Contest:
             self.arms = self.arms[_matches(self.arms[self._column("where", name)], value)]
         self._account_for_every_key()
         self.referee = Referee(self.result, self.metric, self.equal)
-        self.sign = -1 if (self.metric in _LESS_IS_BETTER if self.minimize is None else self.minimize) else 1
+        self.sign = -1 if (self._less_is_better() if self.minimize is None else self.minimize) else 1
+
+    def _less_is_better(self) -> bool:
+        if self.metric == "episodes" or (self.equal == "episodes" and self.metric in ("steps", "time")):
+            return ends_in_failure(self.result, self.arms["arm"]) == (self.metric == "episodes")
+        return self.metric in _LESS_IS_BETTER
 
     def _keys(self, place: str, keys: Keys) -> list[str]:
         return [self._column(place, key) for key in ([keys] if isinstance(keys, str) else keys or ())]
 
     def _column(self, place: str, key: str) -> str:
         """A key may be shortened to its last words, as in the arms' labels."""
-        meant = [name for name in self.arms.columns if name == key or name.endswith(f".{key}")]
+        meant = [name for name in self.arms.columns if f".{name}".endswith((f".{key}", f".{key}.kind"))]
         return meant[0] if len(meant) == 1 else one_of(place, key, self.arms.columns)
 
     def _account_for_every_key(self) -> None:
