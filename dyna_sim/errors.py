@@ -36,4 +36,5 @@ def suggest(word: object, known: Iterable[str]) -> str:
     choices = list(known)
     if nearest := get_close_matches(str(word), choices, n=1):
         return f"Did you mean {nearest[0]!r}?"
-    return f"Choose from: {', '.join(choices[:20])}{', ...' if len(choices) > 20 else ''}."
+    between = "; " if any("," in choice for choice in choices) else ", "
+    return f"Choose from: {between.join(choices[:30] + ['...'] * (len(choices) > 30))}."

@@ -1,6 +1,7 @@
 """What every table of a scenario has in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -58,8 +59,23 @@ class Settings(BaseModel, metaclass=_Explaining):
         if isinstance(table, Mapping):
             for key in table:
                 if key not in cls.model_fields:
-                    raise KeyProblem(key, f"unknown key. {suggest(key, cls.model_fields)}")
+                    raise KeyProblem(key, f"unknown key. {cls.hint(key)}")
         return table
+
+    @classmethod
+    def hint(cls, key: str, known: Iterable[str] = ()) -> str:
+        """Offers the same key in a table further down, or else the nearest in this one."""
+        homes = [repr(path) for path in dict.fromkeys(cls._paths()) if path.endswith(f".{key}")]
+        return f"Did you mean {' or '.join(homes)}?" if homes else suggest(key, known or cls.model_fields)
+
+    @classmethod
+    def _paths(cls) -> Iterator[str]:
+        for name, field in cls.model_fields.items():
+            yield name
+            kinds = [each.classes.values() for each in field.metadata if isinstance(each, Kinds)]
+            for inner in chain([field.annotation], *kinds):
+                if isinstance(inner, type) and issubclass(inner, Settings):
+                    yield from (f"{name}.{path}" for path in inner._paths())
 
 
 def folder_of(info: ValidationInfo) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def run(
     dask: a `distributed.Client`, a cluster, or a scheduler's address, to do the work.
     """
     scenario = as_scenario(scenario)
-    if jobs is not None and (not isinstance(jobs, int) or (jobs < 1 and jobs != -1)):
+    if jobs is not None and (not isinstance(jobs, Integral) or (jobs < 1 and jobs != -1)):
         raise ScenarioError(f"jobs: got {jobs!r}, but expected 1 or more")
     manifest = manifest_of(scenario)
     replayer = partial(replay, arms=scenario.arms)

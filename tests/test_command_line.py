@@ -62,3 +62,12 @@ def test_show_prints_only_written_keys_and_can_be_run(command, tmp_path):
 def test_help_imports_no_heavy_library():
     code = "import sys, dyna_sim.cli; print(*{'numpy', 'pandas', 'pydantic', 'numba'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_an_override_that_every_arm_overrides_gets_a_warning(command):
+    def warning(assignment):
+        return command("show", "budget", "--set", assignment).stderr
+
+    assert "Use --set 'sweep.costs.backup=[3ms]'" in warning("costs.backup=3ms")
+    assert "Use --set 'arms.NAME.agent.preset=dyna-q+'" in warning("agent.preset=dyna-q+")
+    assert warning("sweep.costs.backup=[3ms]") == warning("agent.policy.kind=greedy") == ""

@@ -16,7 +16,13 @@ def load_scenario(name: str, assignments: tuple[str, ...], **keys: Any) -> Any:
     from dyna_sim.scenario.scenario import Scenario
 
     given = {key: value for key, value in keys.items() if value is not None}
-    return Scenario.load(name, dict(map(read_assignment, assignments)) | given)
+    layer = dict(map(read_assignment, assignments)) | given
+    scenario = Scenario.load(name, layer)
+    for key in sorted(scenario.set_by_every_arm.intersection(layer)):
+        is_swept = key in scenario.arms[0].swept
+        fix = f"sweep.{key}=[{layer[key]}]" if is_swept else f"arms.NAME.{key}={layer[key]}"
+        click.echo(f"Warning: {key} has no effect, since every arm overrides it. Use --set {fix!r}", err=True)
+    return scenario
 
 
 @click.command()

@@ -11,6 +11,7 @@ from dyna_sim.results.frames import Source, to_frame
 from dyna_sim.results.manifest import Manifest
 from dyna_sim.results.schema import COLUMNS
 from dyna_sim.results.statistics import curves, reaching, summaries
+from dyna_sim.results.statistics.arms import one_of
 from dyna_sim.results.statistics.ranking import Contest, Keys
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Result:
         return Plots(self)
 
     def frame(self, name: str) -> pd.DataFrame:
-        if name not in self.manifest.frames:
+        if one_of("frame", name, COLUMNS) not in self.manifest.frames:
             raise NotLogged(
                 f"the frame {name!r} was not logged. Add it to the scenario's log, "
                 f"or get it for one run with result.replay(arm, run).{name}"
@@ -146,7 +147,7 @@ class Result:
         return Contest(self, key, by, tune, **options).ranking()
 
     def replay(
-        self, arm: str | None = None, run: int = 0, *, log: list[str] | None = None, **every: Any
+        self, arm: str | None = None, run: int = 0, *, log: str | list[str] | None = None, **every: Any
     ) -> "Result":
         """One run again, with every frame or those in `log`. `snapshot_every` may be set anew.
 
@@ -159,7 +160,8 @@ class Result:
         saved = self.runs[(self.runs["arm"] == label) & (self.runs["run"] == run)]
         if saved.empty:
             raise ScenarioError(f"run: {label!r} has no run {run!r}; the last is {self.manifest.runs - 1}")
-        again = self._replayer(self.manifest, label, int(run), None if log is None else tuple(log), every)
+        names = None if log is None else (log,) if isinstance(log, str) else tuple(log)
+        again = self._replayer(self.manifest, label, int(run), names, every)
         for column in saved.columns.intersection(COLUMNS["runs"]):
             before, after = saved[column].iloc[0], again.runs[column].iloc[0]
             if before != after:

@@ -1,6 +1,6 @@
 """Lays one table of settings over another: preset, file, `--set`, arm, sweep."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,12 @@ def _is_typed(field: Any) -> bool:
 
 def nested(path: list[str], value: Any) -> Table:
     return {path[0]: nested(path[1:], value) if path[1:] else value}
+
+
+def dotted(table: Table, prefix: str = "") -> Iterator[str]:
+    """The whole key of each value in a nested table."""
+    for key, value in table.items():
+        yield from dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else [f"{prefix}{key}"]
 
 
 def _union(table: Table, other: Table) -> Table:

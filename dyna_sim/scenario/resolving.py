@@ -62,7 +62,7 @@ class Resolver:
     def _world(self, table: Table, place: str | None) -> Any:
         with explained(place):
             for key in table.keys() - Setup.model_fields:
-                raise KeyProblem(key, f"an arm or sweep cannot set this. {suggest(key, Setup.model_fields)}")
+                raise KeyProblem(key, f"an arm or sweep cannot set this. {Setup.hint(key)}")
             if "world" not in table:
                 raise KeyProblem("world", 'is missing; the least is [world] with map = "S..G"')
         return self._section("world", table["world"], place)

@@ -1,6 +1,7 @@
 """A scenario: one question, and the arms that answer it."""
 
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,7 +13,7 @@ from dyna_sim.messages import explained
 from dyna_sim.results.manifest import choose_arm
 from dyna_sim.results.schema import LOGGABLE
 from dyna_sim.scenario.files import BUNDLED, locate, read_toml
-from dyna_sim.scenario.layers import Table, as_written, lay_over
+from dyna_sim.scenario.layers import Table, as_written, dotted, lay_over
 from dyna_sim.scenario.resolving import Resolver
 from dyna_sim.scenario.setup import Arm, Setup
 from dyna_sim.scenario.sweeps import cells_of, read_sweep
@@ -79,7 +80,7 @@ class Scenario:
         with explained(source):
             for key in written:
                 if key not in known:
-                    raise KeyProblem(key, f"unknown key. {suggest(key, known)}")
+                    raise KeyProblem(key, f"unknown key. {Setup.hint(key, known)}")
             study = _StudyKeys.model_validate(
                 {k: v for k, v in written.items() if k in _StudyKeys.model_fields}
             )
@@ -88,6 +89,8 @@ class Scenario:
                 for name, arm in study.arms.items()
             }
             cells = cells_of(arms, read_sweep(study.sweep, "sweep"))
+        self.set_by_every_arm = set.intersection(*({*cell.point, *dotted(cell.overrides)} for cell in cells))
+        """The dotted keys for which no earlier layer counts."""
         resolver = Resolver(folder, source)
         self.name, self.question, self.runs = study.name, study.question, study.runs
         self.arms = resolver.arms({k: v for k, v in written.items() if k in Setup.model_fields}, cells)
@@ -129,4 +132,8 @@ def _lay_over_scenario(written: Table, layer: Table, folder: Path, source: str |
 def as_scenario(scenario: Scenario | str | Path | Mapping[str, Any]) -> Scenario:
     if isinstance(scenario, Scenario):
         return scenario
-    return Scenario(**scenario) if isinstance(scenario, Mapping) else Scenario.load(scenario)
+    if isinstance(scenario, Mapping):
+        return Scenario(**scenario)
+    if not isinstance(scenario, str | PathLike):
+        raise ScenarioError(f"scenario: expected one Scenario, table, path or bundled name; got {scenario!r}")
+    return Scenario.load(scenario)

@@ -149,3 +149,10 @@ def test_a_kind_is_named_as_in_the_labels(invented):
     result = invented({"agent.search.kind": ["uniform", "pairs"]}, 2)
     assert result.arms[0] == "search=uniform"
     assert "agent.search.kind" in result.best("search")
+
+
+def test_one_frame_is_named_without_a_list(scenario):
+    again = ds.run(scenario(), jobs=np.int64(1)).replay(log="backups")
+    assert again.manifest.frames == ["runs", "backups"]
+    with pytest.raises(ds.ScenarioError, match="Did you mean 'backups'"):
+        again.frame("backup")
