@@ -27,12 +27,19 @@ def _cut_off(result: Result) -> list[str]:
 
 
 def _bonus_traps(result: Result) -> list[str]:
-    for arm in result.arms:
+    for arm in result.runs.loc[result.runs["backups"] > 0, "arm"].unique():
         agent = result.manifest.settings(arm)["agent"]
-        is_in_backups = agent["bonus"]["weight"] and agent["bonus"]["where"] == "backup"
-        if is_in_backups and agent["search"].get("actions") == "tried":
+        bonus, search = agent["bonus"], agent["search"]
+        only_tried = search.get("actions") == "tried" or search["kind"] in ("pairs", "replay", "trajectory")
+        if (
+            only_tried
+            and bonus["weight"]
+            and bonus["where"] == "backup"
+            and agent["model"]["prior"] != "world"
+        ):
             return [
                 f"In {arm!r} the bonus raises only tried actions, which keeps the agent from the others. "
-                'Set agent.search.actions = "any", as the preset dyna-q+ does.'
+                'Use the search "uniform" with actions = "any", as the preset dyna-q+ does, or set '
+                'agent.bonus.where = "choice".'
             ]
     return []

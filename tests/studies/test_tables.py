@@ -82,5 +82,11 @@ def test_a_bonus_on_tried_actions_alone_gets_a_note():
     trapped, free = (
         ds.run(keys | {"agent": agent}) for agent in ({"bonus.weight": 0.001}, {"preset": "dyna-q+"})
     )
-    assert "agent.search.actions" in table(trapped)
-    assert "agent.search.actions" not in table(free)
+    assert "agent.bonus.where" in table(trapped)
+    assert "agent.bonus.where" not in table(free)
+
+
+@pytest.mark.parametrize("search, is_trap", [("pairs", True), ("uniform", False)])
+def test_a_bonus_that_only_tried_pairs_get_is_noted(scenario, search, is_trap):
+    result = ds.run(scenario(agent={"preset": "dyna-q+", "search.kind": search}))
+    assert ("raises only tried actions" in " ".join(table(result).split())) == is_trap
