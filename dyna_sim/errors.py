@@ -9,6 +9,10 @@ class ScenarioError(ValueError):
     """A user's mistake. The message names the place and the cause."""
 
 
+class CannotReplay(ScenarioError):
+    """A saved result names code or an environment that is no longer at hand."""
+
+
 class RunError(RuntimeError):
     """A run that could not go on. The message names the arm, the run and the simulated time."""
 

@@ -27,7 +27,7 @@ def _keys(name: str, help: str) -> Callable[..., Any]:
     return click.option(name, multiple=True, metavar="KEY", callback=split, help=help)
 
 
-def _load(folder: Path) -> Any:
+def load_result(folder: Path) -> Any:
     from dyna_sim.loading import load
 
     with warnings.catch_warnings(record=True) as caught:
@@ -44,7 +44,7 @@ def summary(folder: Path, metric: str) -> None:
     """Print each arm's mean, median and interquartile mean, with 95% intervals."""
     from dyna_sim.views.verdicts import summary_text
 
-    click.echo(summary_text(_load(folder), metric))
+    click.echo(summary_text(load_result(folder), metric))
 
 
 @click.command()
@@ -57,7 +57,7 @@ def compare(folder: Path, a: str, b: str, metric: str, equal: str) -> None:
     """Print arm A less arm B, run for run, with a 95% interval."""
     from dyna_sim.views.verdicts import comparison_text
 
-    click.echo(comparison_text(_load(folder).compare(a, b, metric=metric, equal=equal)))
+    click.echo(comparison_text(load_result(folder).compare(a, b, metric=metric, equal=equal)))
 
 
 @click.command()
@@ -76,5 +76,5 @@ def best(folder: Path, key: str, where: tuple[str, ...], **options: Any) -> None
     """
     from dyna_sim.views.verdicts import best_text
 
-    found = _load(folder).best(key, where=dict(map(read_assignment, where)), **options)
+    found = load_result(folder).best(key, where=dict(map(read_assignment, where)), **options)
     click.echo(best_text(found, options["metric"], options["tune"]))

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from dyna_sim.cli.statistics import load_result
+
 _folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 _arms = click.option(
     "--arm", "arms", multiple=True, metavar="NAME", help="An arm to replay. Default: up to 6."
@@ -26,11 +28,10 @@ def report(folder: Path, arms: tuple[str, ...], run: int | None, out: Path | Non
 
     Replaying runs any code that the scenario names, so use it only on results that you trust.
     """
-    from dyna_sim.loading import load
     from dyna_sim.views.report import save_report
 
     out = out or folder.expanduser() / "report.html"
-    save_report(load(folder), out, arms or None, run)
+    save_report(load_result(folder), out, arms or None, run)
     click.echo(f"Saved {out}")
 
 
@@ -62,14 +63,13 @@ def export(
     A trace, a GIF, and CSV with --arm, --run or --steps are replays, which run any code that the
     scenario names.
     """
-    from dyna_sim.loading import load
     from dyna_sim.views import exports
 
     if names and kind != "csv":
         raise click.UsageError("--frame goes with --format csv")
     if pictures is not None and kind != "gif":
         raise click.UsageError("--pictures goes with --format gif")
-    result = load(folder)
+    result = load_result(folder)
     paths = [out or folder.expanduser() / {"csv": "csv", "trace": "trace.json", "gif": "replay.gif"}[kind]]
     if kind == "trace":
         exports.save_trace(result, paths[0], arms or None, run, steps)

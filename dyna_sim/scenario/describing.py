@@ -9,6 +9,7 @@ from uuid import uuid4
 import numpy as np
 
 from dyna_sim import __version__
+from dyna_sim.errors import CannotReplay, ScenarioError
 from dyna_sim.fingerprint import computing_code
 from dyna_sim.results.manifest import FORMAT_VERSION, Manifest, differences
 from dyna_sim.scenario.resolving import Resolver, numbered
@@ -62,7 +63,10 @@ def _plain(value: Any) -> Any:
 
 
 def arm_of(manifest: Manifest, label: str) -> Arm:
-    setup = Resolver(Path.cwd(), None).setup(manifest.settings(label), "the saved scenario")
+    try:
+        setup = Resolver(Path.cwd(), None).setup(manifest.settings(label), "cannot replay the saved scenario")
+    except ScenarioError as error:
+        raise CannotReplay(str(error)) from None
     arms = manifest.scenario["arms"]
     columns = {key: [arm["swept"][key] for arm in arms] for key in manifest.swept_keys}
     names = [(arm["label"], arm["variant"]) for arm in arms]

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 import dyna_sim as ds
+from dyna_sim.views.report import save_report
 
 BASE = {"world": {"map": "S..G"}, "stop": {"steps": 5}, "runs": 1}
 TASK = "def task(sim):\n    yield sim.compute(COST)\n"
@@ -59,3 +60,14 @@ def test_a_file_that_raises_as_it_loads_is_reported_with_its_line(tmp_path):
     (tmp_path / "task.py").write_text(f"{TASK}import absent_module\n")
     with pytest.raises(ds.ScenarioError, match=r"task.py, line 3: ModuleNotFoundError"):
         ds.Scenario(**BASE, processes=["task.py:task"])
+
+
+def test_a_report_outlives_the_code_but_has_no_player(tmp_path):
+    (tmp_path / "task.py").write_text(f"COST = 1\n{TASK}")
+    ds.run(BASE | {"processes": ["task.py:task"]}, out="saved")
+    (tmp_path / "task.py").unlink()
+    save_report(ds.load("saved"), "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert all(part in page for part in ("No player is shown", "task.py", "<table", '"Replay" hidden'))
+    with pytest.raises(ds.ScenarioError, match=r"cannot replay.*task\.py"):
+        save_report(ds.load("saved"), "report.html", run=0)
