@@ -7,6 +7,7 @@ import linecache
 import sys
 import traceback
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.util import decode_source
 from operator import attrgetter
 from pathlib import Path
@@ -121,6 +122,26 @@ def source_digest(path: Path) -> str:
     return hashlib.sha256(
         path.read_bytes() + b"".join(map(Path.read_bytes, _with_neighbours(path)[1:]))
     ).hexdigest()
+
+
+def class_digest(cls: type) -> str:
+    """Covers the module, or the whole package, of a class. One that no file holds never matches."""
+    module = sys.modules.get(cls.__module__.partition(".")[0])
+    is_filed = (
+        getattr(module, "__file__", None) and cls.__module__ != "__main__" and "<" not in cls.__qualname__
+    )
+    return _imported_digest(cls, module) if is_filed else uuid4().hex
+
+
+@cache
+def _imported_digest(cls: type, module: Any) -> str:
+    """Once for each class, since an edit to its file does not alter a class that is already imported."""
+    files = [
+        file for folder in getattr(module, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))
+    ]
+    if not files:
+        return source_digest(Path(module.__file__))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
 
 def _forget_neighbours(path: Path) -> None:

@@ -47,7 +47,8 @@ def manifest_of(scenario: Scenario) -> Manifest:
     named = [code for arm in scenario.arms for code in arm.setup.user_code]
     # What a live object has captured may change between two runs of one scenario.
     users = sorted({code.digest if code.live is None else uuid4().hex for code in named})
-    code = [computing_code(), users]
+    worlds = {id(arm.setup.world): arm.setup.world for arm in scenario.arms}.values()
+    code = [computing_code(), users, [digest for world in worlds for digest in world.code_digests]]
     return Manifest(
         {
             "format_version": FORMAT_VERSION,

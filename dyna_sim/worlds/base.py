@@ -140,6 +140,11 @@ class WorldSettings(Settings):
         """Whether its steps are taken in Python."""
         return False
 
+    @property
+    def code_digests(self) -> list[str]:
+        """Of outside code that computes it, and that no key names as a file."""
+        return []
+
     def phases(self) -> list[Phase]:
         """The first phase, and the one that each change first leads to, listed in file order."""
         first = {turn.number: turn.phase for turn in reversed(self.turns())}

@@ -8,7 +8,7 @@ from pydantic import JsonValue, StrictBool, model_validator
 
 from dyna_sim.observations import Space
 from dyna_sim.settings import KeyProblem
-from dyna_sim.user_code import UserCode
+from dyna_sim.user_code import UserCode, class_digest
 from dyna_sim.worlds import gymnasium_tables as tables
 from dyna_sim.worlds.base import WorldSettings
 from dyna_sim.worlds.files import blaming
@@ -54,13 +54,24 @@ class Gymnasium(WorldSettings):
     def first_phase(self) -> Any:
         if self.is_live:
             return self._live_phase
-        return GymnasiumPhase(str(self.id), tables.as_json(self.options), self.start)
+        return GymnasiumPhase(str(self.id), tables.as_json(self.options), self.start, self._registration)
 
     def read_change(self, table: dict[str, Any]) -> GymnasiumChange:
         return GymnasiumChange.model_validate(table)
 
     def _specimen(self) -> Any:
-        return tables.specimen(self.id, tables.as_json(self.options))
+        return tables.specimen(self.id, tables.as_json(self.options), self._registration)
+
+    @cached_property
+    def _registration(self) -> int:
+        return tables.registration_of(str(self.id))
+
+    @property
+    def code_digests(self) -> list[str]:
+        if self.id is None:
+            return []
+        environment = self._specimen()
+        return [class_digest(type(environment.unwrapped)), repr(environment.spec.kwargs)]
 
     @cached_property
     def _live_phase(self) -> Any:

@@ -1,5 +1,6 @@
 """Gymnasium environments that publish their transition table, run compiled."""
 
+import builtins
 import json
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -18,6 +19,7 @@ from dyna_sim.worlds.table import Start
 from dyna_sim.worlds.transitions import Tabular, Transitions, check_pairs
 
 _OUTCOME = ["probability", "next_state", "reward", "terminal"]
+_registered: dict[int, tuple[int, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class GymnasiumPhase(Tabular):
     options: str
     """As JSON, which hashes."""
     start: Starts | None
+    registration: int
+    """So that nothing remembered of an earlier environment with this id is used."""
 
     @property
     def transitions(self) -> Transitions:
@@ -44,8 +48,14 @@ def as_json(options: dict[str, Any]) -> str:
     return json.dumps(options, sort_keys=True)
 
 
+def registration_of(id: str) -> int:
+    """A number that changes when the id is registered anew, as it is in a notebook."""
+    entry = require_gymnasium().registry.get(id.rpartition(":")[2])
+    return _registered.setdefault(builtins.id(entry), (len(_registered), entry))[0]
+
+
 @lru_cache(maxsize=32)
-def specimen(id: str, options: str) -> Any:
+def specimen(id: str, options: str, registration: int) -> Any:
     """A closed instance, to look at."""
     gymnasium = require_gymnasium()
     try:
@@ -60,7 +70,7 @@ def specimen(id: str, options: str) -> Any:
 
 @lru_cache(maxsize=32)
 def _transitions(phase: GymnasiumPhase) -> Transitions:
-    environment = specimen(phase.id, phase.options)
+    environment = specimen(phase.id, phase.options, phase.registration)
     if problem := why_not_compiled(phase.id, environment):
         raise KeyProblem("live", f"{problem}, so it can only be stepped live")
     refuse_random_map(json.loads(phase.options))

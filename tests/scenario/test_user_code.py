@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from functools import partial
+from importlib import import_module
 
 import pytest
 
@@ -71,3 +72,39 @@ def test_a_report_outlives_the_code_but_has_no_player(tmp_path):
     assert all(part in page for part in ("No player is shown", "task.py", "<table", '"Replay" hidden'))
     with pytest.raises(ds.ScenarioError, match=r"cannot replay.*task\.py"):
         save_report(ds.load("saved"), "report.html", run=0)
+
+
+ENVIRONMENT = """
+import gymnasium
+
+class Paying(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(1)
+    P = {0: {0: [(1.0, 0, PAY, False)]}}
+    initial_state_distrib = [1.0]
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        return 0, PAY, False, False, {}
+
+gymnasium.registry.pop("Paying-v0", None)
+gymnasium.register("Paying-v0", entry_point=Paying)
+"""
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_an_edited_environment_that_is_named_by_id_is_not_stale(tmp_path, monkeypatch, live):
+    monkeypatch.syspath_prepend(tmp_path)
+    study = BASE | {"world": {"kind": "gymnasium", "id": "Paying-v0", "live": live}}
+    hashes = []
+    for pay in (1, 25):
+        (tmp_path / "paying.py").write_text(f"PAY = {pay}{ENVIRONMENT}")
+        monkeypatch.delitem(sys.modules, "paying", raising=False)
+        import_module("paying")
+        for _ in range(2):
+            result = ds.run(study)
+            assert result.runs["reward"].item() == 5 * pay
+            hashes.append(result.manifest.hash)
+    assert hashes[0] == hashes[1] != hashes[2] == hashes[3]
