@@ -63,8 +63,8 @@ class Gymnasium(WorldSettings):
         return tables.specimen(self.id, tables.as_json(self.options), self._registration)
 
     @cached_property
-    def _registration(self) -> int:
-        return tables.registration_of(str(self.id))
+    def _registration(self) -> tables.Registration:
+        return tables.Registration.of(str(self.id))
 
     @property
     def code_digests(self) -> list[str]:

@@ -1,10 +1,10 @@
 """Gymnasium environments that publish their transition table, run compiled."""
 
-import builtins
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Self
+from uuid import UUID, uuid4
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,20 @@ from dyna_sim.worlds.table import Start
 from dyna_sim.worlds.transitions import Tabular, Transitions, check_pairs
 
 _OUTCOME = ["probability", "next_state", "reward", "terminal"]
-_registered: dict[int, tuple[int, Any]] = {}
+_registrations: dict[int, "Registration"] = {}
+
+
+@dataclass(frozen=True)
+class Registration:
+    """What an id stood for. A worker's registry may lack it, and a notebook may register it anew."""
+
+    entry: Any = field(compare=False)
+    token: UUID = field(default_factory=uuid4)
+
+    @classmethod
+    def of(cls, name: str) -> "Registration":
+        entry = require_gymnasium().registry.get(name.rpartition(":")[2])
+        return _registrations.setdefault(id(entry), cls(entry))
 
 
 @dataclass(frozen=True)
@@ -28,8 +41,7 @@ class GymnasiumPhase(Tabular):
     options: str
     """As JSON, which hashes."""
     start: Starts | None
-    registration: int
-    """So that nothing remembered of an earlier environment with this id is used."""
+    registration: Registration
 
     @property
     def transitions(self) -> Transitions:
@@ -48,18 +60,12 @@ def as_json(options: dict[str, Any]) -> str:
     return json.dumps(options, sort_keys=True)
 
 
-def registration_of(id: str) -> int:
-    """A number that changes when the id is registered anew, as it is in a notebook."""
-    entry = require_gymnasium().registry.get(id.rpartition(":")[2])
-    return _registered.setdefault(builtins.id(entry), (len(_registered), entry))[0]
-
-
 @lru_cache(maxsize=32)
-def specimen(id: str, options: str, registration: int) -> Any:
+def specimen(id: str, options: str, registration: Registration) -> Any:
     """A closed instance, to look at."""
     gymnasium = require_gymnasium()
     try:
-        environment = gymnasium.make(id, **json.loads(options))
+        environment = gymnasium.make(registration.entry or id, **json.loads(options))
     except (gymnasium.error.Error, ImportError) as error:
         raise KeyProblem("id", str(error)) from None
     except Exception as error:  # the environment's own code may raise anything

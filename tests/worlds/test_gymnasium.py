@@ -1,8 +1,13 @@
+import pickle
+import subprocess
+import sys
+
 import gymnasium
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 from dyna_sim.worlds.export import make
+from dyna_sim.worlds.gymnasium_settings import Gymnasium
 
 
 def test_repeated_successors_add_up(world, outcomes):
@@ -65,3 +70,11 @@ def test_an_exported_world_changes_and_truncates(world):
     assert environment.render() == "SAG\n"
     with pytest.raises(gymnasium.error.InvalidAction):
         environment.step(-1)
+
+
+def test_a_world_is_made_where_its_id_is_not_registered():
+    gymnasium.register("Pond-v0", gymnasium.spec("FrozenLake-v1").entry_point, kwargs={"desc": ["SF", "FG"]})
+    sent = pickle.dumps(Gymnasium(id="Pond-v0"))
+    del gymnasium.registry["Pond-v0"]
+    worker = "import pickle, sys; print(pickle.load(sys.stdin.buffer).first_phase().states)"
+    assert int(subprocess.check_output([sys.executable, "-c", worker], input=sent)) == 4
