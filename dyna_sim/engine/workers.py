@@ -1,5 +1,6 @@
 """Spreads a study's tasks over threads, processes or a Dask cluster, through joblib."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -42,7 +43,8 @@ def work_through(
         return
     with ExitStack() as stack:
         if dask is None:
-            jobs = joblib.effective_n_jobs(jobs or -1)
+            with joblib.parallel_config(backend="threading"):  # loky would warn in a pool's worker
+                jobs = joblib.effective_n_jobs(jobs or -1)
             workshop, backend = Workshop(log), _local_backend(work, jobs)
             options = {"initializer": _serve, "initargs": (os.getpid(),)} if backend == "loky" else {}
         else:
@@ -90,6 +92,8 @@ def _perform(workshop: Workshop, number: int, task: list[Assignment], finish: Fi
 
 def _local_backend(work: list[tuple[Assignment, Forecast]], jobs: int) -> str:
     """The player runs on threads side by side, but SimPy needs processes."""
+    if multiprocessing.parent_process():  # at its exit, a child process would wait minutes for idle workers
+        return "threading"
     tapes = {arm.setup.timing: each.tape_seconds for (arm, _), each in work}
     python = sum(tapes.values()) + sum(
         _ARM_SECONDS + len(runs) * each.python_seconds for (_, runs), each in work
