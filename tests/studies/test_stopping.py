@@ -19,9 +19,12 @@ from dyna_sim.engine.tasks import Failure
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
 SMALL_PARTS = """
-import sys, dyna_sim as ds
+import itertools, signal, sys, dyna_sim as ds
 from dyna_sim.engine import tasks
+from dyna_sim.results.storage import Store
 tasks.MOST_TASK_BYTES = 1
+add, added = Store.add, itertools.count()  # however late the kill comes, the study has not ended
+Store.add = lambda *arguments: add(*arguments) if next(added) < 100 else signal.pause()
 ds.run(sys.argv[1], out=sys.argv[2])
 """
 ENDLESS = """
