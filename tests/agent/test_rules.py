@@ -164,3 +164,28 @@ def test_evicted_outcomes_leave_their_room_and_no_trace(agent, stream):
         meet(dyna, step % 2, 0, step, 3)
     assert dyna.model.used[0] == 2
     assert dyna.model.outcomes()["reward"].tolist() == [99, 99]
+
+
+def test_a_bonus_enters_a_replayed_reward_and_the_priority_of_a_pair(agent, stream):
+    keys = {"bonus": {"weight": 0.01}, "learner": {"step_size": 1}}
+    dyna = agent(search={"kind": "replay"}, **keys)
+    meet(dyna, 0, 0, 2, 1, terminal=True, step=3)
+    dyna.back_up(103, stream)
+    assert table(dyna)[0, 0] == approx(2.1)
+    assert dyna.expected_target(0, 0, 403) == approx(2.2)
+
+
+def test_an_outcome_that_ends_the_episode_is_counted_apart_from_one_that_does_not(agent):
+    dyna = agent(model={"kind": "counts"}, learner={"discount": 0.5})
+    meet(dyna, 0, 0, 0, 1)
+    meet(dyna, 0, 0, 0, 1, terminal=True)
+    table(dyna)[1] = 8
+    assert dyna.expected_target(0, 0, 2) == 0.5 * (0.5 * 8)
+
+
+def test_forgetting_fades_old_visits_and_counts_the_new_one_in_full(agent):
+    dyna = agent(model={"kind": "counts", "forget": 0.5})
+    for next_state in 1, 1, 2:
+        meet(dyna, 0, 0, 0, next_state)
+    assert dyna.model.visits(0, 0) == 0.25 + 0.5 + 1
+    assert dyna.model.outcomes()["probability"].tolist() == approx([3 / 7, 4 / 7])

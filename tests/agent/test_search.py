@@ -1,5 +1,7 @@
 """What each search picks, against hand arithmetic."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -178,3 +180,23 @@ def test_gain_need_picks_as_scoring_every_pair_with_the_inverse_would(agent, str
     assert picks > 5
     dyna.search.need.update(dyna.model, 0.8)
     assert dyna.search.need.visits == approx(need, abs=1e-4)
+
+
+def test_the_queue_drains_in_order_whatever_order_it_was_filled_in():
+    for priorities in permutations(range(5)):
+        queue = pair_queue(Shape(5, 1))
+        for pair in priorities:
+            queue.put(pair, float(pair))
+        for pair in reversed(range(5)):
+            assert queue.top() == pair
+            queue.remove(pair)
+
+
+def test_a_sweep_carries_a_shortcut_on_to_the_focus_of_later_states(agent, stream):
+    dyna = agent(states=5, search={"kind": "focused"}, learner={"discount": 0.5})
+    for state in range(4):
+        meet(dyna, state, 0, state == 3, state + 1, terminal=state == 3)
+    meet(dyna, 0, 1, 0, 2)
+    assert dyna.search.focus.of(3) == 0.5**3
+    assert dyna.back_up(1, stream).state == 3
+    assert dyna.search.focus.of(3) == 0.5**2
