@@ -13,6 +13,8 @@ from matplotlib.ticker import PercentFormatter
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
 folder = parser.parse_args().folder
+if not (folder / "runs").is_dir():
+    parser.error(f"{folder} holds no saved result")
 
 totals = ["actor_time", "planner_time", "other_time", "idle_time"]
 runs = pd.read_parquet(folder / "runs", columns=["arm", "run", *totals])

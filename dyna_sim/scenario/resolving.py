@@ -37,7 +37,7 @@ class Resolver:
         tables = [self._merged(each, Setup) for each in layers]
         worlds = {id(world): world for world in map(self._world, tables, places)}.values()
         stochastic = any(phase.stochastic for world in worlds for phase in world.phases())
-        changing = any(world.changes for world in worlds) or any(each.get("processes") for each in tables)
+        changing = any(world.changes for world in worlds)
         self.defaults = world_defaults(stochastic, changing)
         setups = []
         for table, stack, place in zip(tables, layers, places, strict=True):
