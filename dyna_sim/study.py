@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -29,6 +30,13 @@ from dyna_sim.settings import KeyProblem
 
 Place = tuple[int, int]
 """The arm number and the run at which a part begins."""
+
+
+class _Bar(tqdm):
+    """tqdm's own lock is a semaphore, which leaks when a pool terminates the worker that made it."""
+
+
+_Bar.set_lock(RLock())
 
 
 def run(
@@ -128,7 +136,7 @@ def _work(
     done = total - sum(len(runs) for _, runs in missing)
     shown = {"disable": None, "delay": 1} if progress is None else {"disable": not progress}
     with (
-        tqdm(total=total, initial=done, unit="run", desc=scenario.name, **shown) as bar,
+        _Bar(total=total, initial=done, unit="run", desc=scenario.name, **shown) as bar,
         closing(work_through(missing, scenario.log, finish, jobs, dask)) as parts,
     ):
         for task, product in parts:
