@@ -10,7 +10,8 @@ import numpy as np
 
 import dyna_sim as ds
 from benchmarks.harness import Action, Case, command, scratch
-from dyna_sim.engine.playback import Batch, Playback
+from dyna_sim.engine.batch import Batch
+from dyna_sim.engine.playback import Playback
 from dyna_sim.engine.shared_tapes import SharedTape
 from dyna_sim.timing.tape import SETTLE
 from dyna_sim.timing.timeline import Timeline

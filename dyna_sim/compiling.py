@@ -15,11 +15,14 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.extending import (
+    lower_builtin,
     models,
     overload,
     overload_method,
     register_model,
+    type_callable,
     typeof_impl,
 )
 
@@ -55,6 +58,23 @@ class _PartType(numba.types.NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _part_type, (self.instance_class, self.types)
+
+
+def rarely(condition: Any) -> bool:
+    """Whether it is true. Told that it seldom is, the compiler gives its registers to the other path."""
+    return bool(condition)
+
+
+@type_callable(rarely)
+def _type_rarely(context: Any) -> Any:
+    return lambda condition: numba.types.boolean
+
+
+@lower_builtin(rarely, numba.types.Any)
+def _compile_rarely(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    flag = ir.IntType(1)
+    expect = builder.module.declare_intrinsic("llvm.expect", [flag], ir.FunctionType(flag, [flag, flag]))
+    return builder.call(expect, [context.is_true(builder, signature.args[0], arguments[0]), flag(0)])
 
 
 def _type_of(value: Any) -> Any:

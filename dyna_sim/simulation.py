@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from dyna_sim.engine.batch import Batch
 from dyna_sim.engine.forecast import refuse_what_cannot_fit
 from dyna_sim.engine.live import LiveRun
-from dyna_sim.engine.playback import Batch
 from dyna_sim.engine.tables import tables_of
 from dyna_sim.messages import explained
 from dyna_sim.results.frames import in_memory

@@ -211,6 +211,12 @@ def pair_of(state: int, action: int, actions: int) -> Any:
 
 
 @compiled
+def parts_of(pair: Any, actions: int) -> tuple[Any, Any]:
+    """The state and the action. The compiler sees that `pair_of` undoes this."""
+    return np.uint32(pair // np.uint32(actions)), np.uint32(pair % np.uint32(actions))
+
+
+@compiled
 def largest(values: Any, first: int, count: int) -> float:
     """Of `count` values from index `first` on."""
     top = values[first]

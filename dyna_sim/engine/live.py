@@ -13,7 +13,8 @@ import simpy
 from numpy.typing import NDArray
 
 from dyna_sim.durations import SECOND, nanoseconds
-from dyna_sim.engine.playback import Batch, Cancelled, Playback
+from dyna_sim.engine.batch import Batch
+from dyna_sim.engine.playback import Cancelled, Playback
 from dyna_sim.engine.player import ACTUAL
 from dyna_sim.engine.shared_tapes import CHUNK_EVENTS
 from dyna_sim.engine.tally import RUNNING

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dyna_sim.agent.dyna import Dyna
-from dyna_sim.compiling import part
+from dyna_sim.compiling import part, rarely
 from dyna_sim.engine.journal import Pages
 from dyna_sim.streams import Stream
 from dyna_sim.timing.tape import OPEN
@@ -24,7 +24,8 @@ class Planning(NamedTuple):
         """Plays what is left of a stretch. Returns False if it must be called again."""
         time = (stretch["end"] - stretch["start"]) * stretch["cores"] - tally["stretch_used"]
         cap = stretch["count"] - tally["stretch_made"]
-        if len(pages.backups):  # each call is compiled by itself, so the usual one has no trace of the log
+        # Each call is compiled by itself, so the usual one has no trace of the log.
+        if rarely(len(pages.backups)):
             used, made, is_over = self.plan(agent, pages, tally, stretch, max(time, 0), cap, True)
         else:
             used, made, is_over = self.plan(agent, pages, tally, stretch, max(time, 0), cap, False)
@@ -47,11 +48,11 @@ class Planning(NamedTuple):
         limit, cost = min(cap, quota, len(self.costs) - at if self.is_random else cap), self.costs[0]
         made = upkeep = further = 0
         is_short = is_dry = False
-        while made < limit and (upkeep + further == 0 or made + upkeep + further < quota):
+        while not rarely(made >= limit) and (upkeep + further == 0 or made + upkeep + further < quota):
             is_dry = agent.search.is_dry()
             cost = self.costs[at] if self.is_random else cost
             price = debt if is_dry else debt + cost
-            if price > credit:
+            if rarely(price > credit):
                 is_short, is_dry = True, False
                 break
             credit, debt = credit - price, 0

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dyna_sim.agent.dyna import Dyna
 from dyna_sim.agent.parts import Experience
-from dyna_sim.compiling import part
+from dyna_sim.compiling import part, rarely
 from dyna_sim.engine.journal import Pages
 from dyna_sim.engine.planning import Planning
 from dyna_sim.engine.tally import (
@@ -66,6 +66,8 @@ class Player(NamedTuple):
 
     def perform(self, world: Any, tally: Any, row: Any) -> int:
         what = row["op"]
+        if rarely(what > op.FALLBACK):
+            return self.perform_rare(world, tally, row)
         if what == op.DECIDE:
             sensed = self.senses.sense(self.states[OBSERVED])
             tally["chosen"] = self.agent.act(sensed, tally["steps"], self.actor_stream)
@@ -76,11 +78,8 @@ class Player(NamedTuple):
             return self.learn(tally, row)
         elif what == op.PLAN:
             return PLAYED if self.planning.play(self.agent, self.pages, tally, row) else PAUSED
-        elif what == op.SETTLE:
-            if tally["unsettled"] and row["count"] == tally["steps"]:
-                return self.settle(tally, row["end"])
-        else:
-            return self.perform_rare(world, tally, row)
+        elif what == op.SETTLE and rarely(tally["unsettled"]) and row["count"] == tally["steps"]:
+            return self.settle(tally, row["end"])
         return PLAYED
 
     def perform_rare(self, world: Any, tally: Any, row: Any) -> int:
@@ -116,10 +115,8 @@ class Player(NamedTuple):
         self.pages.log_event(tally, row, 0, 0)
 
     def step(self, world: Any, tally: Any, row: Any) -> int:
-        if (
-            self.repeats and tally["unsettled"] and self.settle(tally, row["end"]) == LOOK
-        ):  # a tick overtook the cycle
-            return LOOK
+        if self.repeats and tally["unsettled"] and self.settle(tally, row["end"]) == LOOK:
+            return LOOK  # a tick overtook the cycle
         if self.repeats and tally["experienced"] - tally["learned"] == len(self.unlearned):
             return PAUSED
         is_fallback = bool(self.repeats) and row["op"] == op.FALLBACK
@@ -160,13 +157,13 @@ class Player(NamedTuple):
         tally["reward"] += reward
         tally["episode_reward"] += reward
         tally["episode_steps"] += 1
-        if terminal or tally["episode_steps"] == limits.episode_steps or world.truncates():
+        if rarely(terminal or tally["episode_steps"] == limits.episode_steps or world.truncates()):
             self.states[ACTUAL] = world.start(self.world_stream)
             tally["episodes"] += 1
             tally["episode_ended"], tally["unsettled"] = TERMINAL if terminal else TRUNCATED, True
             if tally["episodes"] == limits.episodes:
                 tally["stopped_by"] = BY_EPISODES
-        if tally["steps"] >= tally["next_mark"]:
+        if rarely(tally["steps"] >= tally["next_mark"]):
             tally["unsettled"] = True
             if tally["steps"] == limits.last_step and not limits.is_cut_off:
                 tally["stopped_by"] = BY_STEPS
@@ -218,10 +215,12 @@ def play(player: Player, world: Any, tape: NDArray[np.void]) -> int:
     tally, quota = player.tally[0], player.limits.quota
     tally["quota"] = player.pages.room_for_backups(quota)
     end = min(len(tape), tally["cursor"] + player.pages.room_for_tape(quota))
-    for at in range(max(tally["cursor"], 0), end):
-        status = player.perform(world, tally, tape[at])
-        if status != PLAYED:
+    at = tally["cursor"]
+    while at < end:
+        status = player.perform(world, tally, tape[np.uint64(at)])
+        if rarely(status != PLAYED):
             tally["cursor"] = at + int(status == CHANGED)
             return status
+        at += 1
     tally["cursor"] = end if end < len(tape) else 0
     return PAUSED if end < len(tape) else PLAYED

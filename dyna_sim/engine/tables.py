@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from dyna_sim.agent.parts import NO_STATE
 from dyna_sim.agent.perception import Perception
 from dyna_sim.durations import SECOND
+from dyna_sim.engine.batch import Batch
 from dyna_sim.engine.journal import Journal
-from dyna_sim.engine.playback import Batch
 from dyna_sim.results.schema import COLUMNS, ENDINGS, OBSERVED, OUTCOMES, STOPS, WITH_SWEEP
 from dyna_sim.timing import tape
 

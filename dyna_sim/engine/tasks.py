@@ -1,16 +1,18 @@
 """A task is what one worker does at a time: some runs of some arms."""
 
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any, NamedTuple, NoReturn
 
 import pyarrow as pa
 
+from dyna_sim.engine.batch import Batch
 from dyna_sim.engine.forecast import Forecast
 from dyna_sim.engine.live import play_alone
-from dyna_sim.engine.playback import Batch, Playback
+from dyna_sim.engine.outfit import outfits_in_turn
+from dyna_sim.engine.playback import Playback
 from dyna_sim.engine.shared_tapes import SharedTapes
 from dyna_sim.engine.tables import Labels, tables_of
 from dyna_sim.errors import RunError, ScenarioError
@@ -94,9 +96,9 @@ class Workshop:
                 labels[run] = play_alone(batch, run)
             return tables_of(batch, labels)
         tape = self.tapes.get(arm.setup.timing)
-        playbacks: Iterable[Playback] = (Playback(batch, run) for run in runs)
+        in_turn = ([Playback(batch, *each)] for each in zip(runs, outfits_in_turn(batch), strict=False))
         # A tape that is not kept passes only once, so its runs go along it side by side.
-        for group in ([playback] for playback in playbacks) if tape.is_kept else [list(playbacks)]:
+        for group in in_turn if tape.is_kept else [[Playback(batch, run) for run in runs]]:
             for chunk in tape:
                 for playback in group:
                     begun[0] = playback.run

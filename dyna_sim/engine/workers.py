@@ -14,9 +14,10 @@ import joblib
 import psutil
 import pyarrow as pa
 
+from dyna_sim.engine.batch import Batch
 from dyna_sim.engine.cluster import ClusterEvent, connect
 from dyna_sim.engine.forecast import Forecast, forecast
-from dyna_sim.engine.playback import Batch, Playback
+from dyna_sim.engine.playback import Playback
 from dyna_sim.engine.tasks import Assignment, Workshop, divide
 
 _TASKS_PER_JOB = 8

@@ -5,7 +5,7 @@ import struct
 import numpy as np
 from numpy.typing import NDArray
 
-# What the player does with a row, and what the row's `count` holds.
+# What the player does with a row, and what the row's `count` holds. Those after FALLBACK are rare.
 DECIDE = 0
 STEP = 1
 LEARN = 2

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import dyna_sim as ds
-from dyna_sim.engine import journal, live, playback, shared_tapes, tasks, workers
+from dyna_sim.engine import batch, journal, live, outfit, shared_tapes, tasks, workers
 
 LOG = ["progress", "episodes", "steps", "events", "backups", "values", "phases"]
 RANDOM = {"kind": "exponential", "mean": 0.3}
@@ -29,18 +29,38 @@ def study(scenario):
     [
         [(shared_tapes, "CHUNK_EVENTS", 7), (live, "CHUNK_EVENTS", 7)],
         [(shared_tapes, "CHUNK_EVENTS", 50), (shared_tapes, "MOST_KEPT_EVENTS", 0)],
-        [(playback, "QUOTA", 2)],
-        [(playback, "COST_BLOCK", 3)],
+        [(batch, "QUOTA", 2)],
+        [(outfit, "COST_BLOCK", 3)],
+        [(outfit, "MOST_WIPED_BYTES", 0)],
         [(journal, "BUFFER_ROWS", 16)],
         [(tasks, "MOST_TASK_BYTES", 1), (workers, "_WAVE_TASKS_PER_JOB", 2)],
     ],
-    ids=["chunks", "unkept tapes", "quota", "cost blocks", "buffers", "tasks"],
+    ids=["chunks", "unkept tapes", "quota", "cost blocks", "new agents", "buffers", "tasks"],
 )
 def test_how_work_is_divided_changes_nothing(study, assert_same, monkeypatch, settings):
     expected = ds.run(study, jobs=1)
     for setting in settings:
         monkeypatch.setattr(*setting)
     assert_same(ds.run(study, jobs=2), expected)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        {"model": {"kind": "counts", "capacity": 9, "evict": "random", "prior": "world"}},
+        {"search.kind": "prioritized", "model.kind": "counts", "bonus.weight": 0.01},
+        {"learner": {"kind": "linear", "initial": 1}, "traces.decay": 0.8},
+    ],
+    ids=["evicting", "sweeping", "linear"],
+)
+def test_a_wiped_agent_equals_a_new_one(scenario, assert_same, monkeypatch, agent):
+    world = {"map": "S...\n.#.G", "slip": 0.2}
+    study = scenario(
+        world=world, agent=agent, schedule={"kind": "background"}, costs={"backup": 0.3}, log=LOG
+    )
+    wiped = ds.run(study, jobs=1)
+    monkeypatch.setattr(outfit, "MOST_WIPED_BYTES", 0)
+    assert_same(wiped, ds.run(study, jobs=1))
 
 
 def test_runs_log_and_other_arms_change_nothing(study):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from dyna_sim.agent.learners.base import StepSize, TableLearner
 from dyna_sim.agent.parts import Shape, largest, learner_part, pair_of
+from dyna_sim.compiling import rarely
 
 
 @learner_part
@@ -21,7 +22,7 @@ class QTable(NamedTuple):
         return self.q[pair_of(state, action, self.actions)]
 
     def target(self, reward: float, next_state: int, terminal: bool) -> float:
-        if terminal:
+        if rarely(terminal):
             return reward
         return reward + self.discount * largest(self.q, next_state * self.actions, self.actions)
 

@@ -12,17 +12,18 @@ from dyna_sim.settings import Positive
 from dyna_sim.streams import Stream
 
 _WIDEST_GAP = 40.0  # a chance of exp(-40) is lost in rounding
-_SQUARINGS = 6
+_SQUARINGS = 8
 _POWER = 2.0**_SQUARINGS
+_SHORTFALL = 1 / (math.e * _POWER)
 
 
 @compiled
-def _bound(gap: float) -> float:
-    """(1 + gap / n)^-n: it takes no call, and exceeds exp(-gap) by at most gap² / 2n of itself."""
-    base = 1 + gap * (1 / _POWER)
+def _nearly_exp(gap: float) -> float:
+    """(1 - gap / n)^n: it takes no call, and falls short of exp(-gap) by less than 1 / (e n)."""
+    base = 1 - gap * (1 / _POWER)
     for _ in range(_SQUARINGS):
         base *= base
-    return 1 / base
+    return base
 
 
 @policy_part
@@ -39,17 +40,16 @@ class BoltzmannChoice(NamedTuple):
         return chosen if is_sure else self.locate(preferences, fraction, True)[0]
 
     def locate(self, preferences: NDArray[np.float64], fraction: float, exactly: bool) -> tuple[int, bool]:
-        top, total, excess = largest(preferences, 0, self.actions), 0.0, 0.0
+        top, total = largest(preferences, 0, self.actions), -0.0
         for action in range(self.actions):
             gap = (top - preferences[action]) * self.coldness
             gap = gap if gap < _WIDEST_GAP else _WIDEST_GAP
-            weight = math.exp(-gap) if exactly else _bound(gap)
-            total, excess = total + weight, excess + weight * gap * gap * (0.5 / _POWER)
+            total += math.exp(-gap) if exactly else _nearly_exp(gap)
             self.running_total[action] = total
         drawn, chosen, is_sure = fraction * total, 0, True
         for action in range(self.actions - 1):
             chosen += int(self.running_total[action] <= drawn)
-            is_sure &= abs(self.running_total[action] - drawn) > excess
+            is_sure &= abs(self.running_total[action] - drawn) > (self.actions - 1) * _SHORTFALL
         return chosen, is_sure
 
 

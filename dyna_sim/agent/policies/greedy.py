@@ -16,7 +16,8 @@ class GreedyChoice(NamedTuple):
     epsilon: float
 
     def choose(self, preferences: NDArray[np.float64], stream: Stream) -> int:
-        floor = -np.inf if stream.uniform() < self.epsilon else largest(preferences, 0, self.actions)
+        top = largest(preferences, 0, self.actions)  # even if it explores, which saves a branch
+        floor = -np.inf if stream.uniform() < self.epsilon else top
         candidates = 0
         for action in range(self.actions):
             candidates += int(preferences[action] >= floor)

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dyna_sim.agent.parts import SearchSettings, Shape, search_part
+from dyna_sim.agent.parts import SearchSettings, Shape, parts_of, search_part
 from dyna_sim.compiling import Constant
 from dyna_sim.streams import Stream
 
@@ -36,8 +36,7 @@ class TriedPairs(NamedTuple):
             pair, self.size[1] = self.pairs[turn], turn + 1
         else:
             pair = self.pairs[stream.below(self.size[0])]
-        actions = np.uint32(self.actions)
-        return np.uint32(pair // actions), np.uint32(pair % actions)
+        return parts_of(pair, self.actions)
 
     def picks_untried(self) -> bool:
         return False
