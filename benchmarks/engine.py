@@ -75,9 +75,11 @@ def cases() -> Iterator[Case]:
     yield on_shortcut("the same on 2 cores", jobs=2, agent=pairs)
     for preset in ("dyna-q", "dyna-q+", "dyna-pi"):
         yield on_shortcut(f"preset {preset}", agent={"preset": preset})
-    own = {"costs": COSTS | {"decide": JITTER}, "runs": 400}
-    yield on_shortcut("a timeline for each run", **own)
-    yield on_shortcut("a timeline for each run, 2 cores", jobs=2, **own)
+    for runs in 400, 2000:
+        own = {"costs": COSTS | {"decide": JITTER}, "runs": runs}
+        yield on_shortcut(f"a timeline for each of {runs} runs", **own)
+        # Once only, so that starting the workers is timed too.
+        yield on_shortcut(f"a timeline for each of {runs} runs, 2 cores", jobs=2, **own)._replace(repeats=1)
     for name, schedule in SCHEDULES.items():
         yield on_shortcut(f"schedule {name}", costs=COSTS, schedule=schedule, runs=500)
         costs = COSTS | {"decide": JITTER, "backup": JITTER}

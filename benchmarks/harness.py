@@ -9,7 +9,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-REPEATS = 5
 ENOUGH_SECONDS = 5
 
 Action = Callable[[], Any]
@@ -20,6 +19,8 @@ class Case(NamedTuple):
     prepare: Callable[[], Action]
     """Does what is not timed, in a scratch folder, and returns what is. That returns a count of `unit`."""
     unit: str = ""
+    repeats: int = 5
+    """1 where a second call would find the first one's work in a cache."""
 
 
 class Measured(NamedTuple):
@@ -31,7 +32,7 @@ class Measured(NamedTuple):
 def measure(case: Case) -> Measured:
     """The best of a few repeats."""
     action, times, count = case.prepare(), [], None
-    while len(times) < REPEATS and sum(times) < ENOUGH_SECONDS:
+    while len(times) < case.repeats and sum(times) < ENOUGH_SECONDS:
         began = time.perf_counter()
         count = action()
         times.append(time.perf_counter() - began)

@@ -65,9 +65,9 @@ def with_known_map(world: dict[str, Any]) -> Action:
 def cases() -> Iterator[Case]:
     for name, world in WORLDS.items():
         yield Case(f"{name}, known map, k = 50", partial(with_known_map, world), "updates")
-    yield Case("load a 1000 × 1000 maze", lambda: partial(ds.Maze, file=huge_map()))
-    yield Case("load it from CSV", loading_csv_map)
+    yield Case("load a 1000 × 1000 maze", lambda: partial(ds.Maze, file=huge_map()), repeats=1)
+    yield Case("load it from CSV", loading_csv_map, repeats=1)
     yield Case("1 run of 100,000 steps on one, default log", one_huge_run, "updates")
     for slip in 0, 0.2:
         yield Case(f"dyna-sim solve, 1000 × 1000, slip {slip}", partial(solving, slip))
-    yield Case("load a CSV of 1,000,000 transitions", loading_table)
+    yield Case("load a CSV of 1,000,000 transitions", loading_table, repeats=1)
