@@ -11,7 +11,7 @@ from dyna_sim.memory import PEAK_COPIES, amount, require_memory
 from dyna_sim.results.schema import BY_STEP, OBSERVED, row_bytes
 from dyna_sim.scenario.setup import Arm, Setup
 
-_EVENT_SECONDS, _UPDATE_SECONDS, _BYTE_SECONDS, _RUN_SECONDS = 1e-6, 4e-9, 5e-10, 3e-5
+_EVENT_SECONDS, _UPDATE_SECONDS, _BYTE_SECONDS, _RUN_SECONDS = 1e-6, 4e-9, 5e-10, 1e-5
 _CALL_SECONDS = 1e-5  # of a live environment's step, or of a user's features
 _FEATURE_SLOWDOWN = 10
 _STEP_BYTES = 24
