@@ -12,8 +12,11 @@ import dyna_sim as ds
 K, COST = "schedule.k", "costs.backup"
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("result", type=ds.load, metavar="DIR")
-result = parser.parse_args().result
+parser.add_argument("folder")
+try:
+    result = ds.load(parser.parse_args().folder)
+except ds.ScenarioError as error:
+    parser.error(str(error))
 if not {K, COST} <= set(result.manifest.swept_keys):
     parser.error(f"this needs a sweep of {K} and {COST}, such as the bundled scenario budget")
 

@@ -12,8 +12,11 @@ import dyna_sim as ds
 TICK = "costs.step"
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("result", type=ds.load, metavar="DIR")
-result = parser.parse_args().result
+parser.add_argument("folder")
+try:
+    result = ds.load(parser.parse_args().folder)
+except ds.ScenarioError as error:
+    parser.error(str(error))
 if result.manifest.swept_keys != [TICK]:
     parser.error(f"this needs a sweep of {TICK} alone, such as the bundled scenario deadlines")
 

@@ -11,8 +11,11 @@ from matplotlib import pyplot
 import dyna_sim as ds
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("result", type=ds.load, metavar="DIR")
-result = parser.parse_args().result
+parser.add_argument("folder")
+try:
+    result = ds.load(parser.parse_args().folder)
+except ds.ScenarioError as error:
+    parser.error(str(error))
 if "progress" not in result.manifest.frames:
     parser.error('this needs learning curves: run the scenario with "progress" in its log')
 

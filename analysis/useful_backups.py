@@ -16,8 +16,11 @@ from dyna_sim.views.style import SLIGHT_ERROR, arm_styles, spread
 PARTS, MOST_BACKUPS = 10, 1_000_000
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("result", type=ds.load, metavar="DIR")
-result = parser.parse_args().result
+parser.add_argument("folder")
+try:
+    result = ds.load(parser.parse_args().folder)
+except ds.ScenarioError as error:
+    parser.error(str(error))
 
 planners = result.runs.query("backups > 0").drop_duplicates("arm")
 if planners.empty:
