@@ -32,7 +32,8 @@ def measure_apart(name: str) -> Measured:
 
 def rate(per_second: float, unit: str) -> str:
     scale, prefix = (1e6, " M") if per_second >= 1e5 else (1, "")
-    return f"{per_second / scale:,.{2 if per_second < 10 * scale else 0}f}{prefix} {unit}/s"
+    decimals = (per_second < 10 * scale) + (per_second < 100 * scale)
+    return f"{per_second / scale:,.{decimals}f}{prefix} {unit}/s"
 
 
 @click.command()

@@ -11,6 +11,7 @@ import numpy as np
 import dyna_sim as ds
 from benchmarks.harness import Action, Case, command, scratch
 from dyna_sim.engine.batch import Batch
+from dyna_sim.engine.outfit import outfits_in_turn
 from dyna_sim.engine.playback import Playback
 from dyna_sim.engine.shared_tapes import SharedTape
 from dyna_sim.timing.tape import SETTLE
@@ -42,7 +43,7 @@ def playing(agent: dict[str, Any], scale: int, steps: int, runs: int) -> Action:
 
     def play() -> int:
         batch = Batch(arm, range(runs), ())
-        for playback in map(partial(Playback, batch), range(runs)):
+        for playback in map(partial(Playback, batch), range(runs), outfits_in_turn(batch)):
             chunks = iter(tape)
             while not playback.ended:
                 playback.play(next(chunks))
@@ -50,6 +51,13 @@ def playing(agent: dict[str, Any], scale: int, steps: int, runs: int) -> Action:
 
     play()
     return play
+
+
+def own_learner(*shape: int) -> Action:
+    """The manual's example."""
+    manual = (Path(__file__).parents[1] / "docs/own-parts.md").read_text()
+    Path("hysteretic.py").write_text(manual.split("```python\n")[1].partition("```")[0])
+    return playing({"learner.kind": "hysteretic.py:Hysteretic"}, *shape)
 
 
 def draining(search: str, scale: int) -> Action:
@@ -112,8 +120,8 @@ def sweeping_to_a_path(scale: int, runs: int) -> Action:
 
     def play() -> int:
         batch = Batch(arm, range(runs), ())
-        for run, length in enumerate(lengths):
-            Playback(batch, run).play(tape[:length])
+        for (run, length), outfit in zip(enumerate(lengths), outfits_in_turn(batch), strict=False):
+            Playback(batch, run, outfit).play(tape[:length])
         return runs
 
     return play
@@ -123,6 +131,7 @@ def cases() -> Iterator[Case]:
     for size, shape in SIZES.items():
         for name, agent in AGENTS.items():
             yield Case(f"{name}, {size}", partial(playing, agent, *shape), "steps")
+        yield Case(f"own learner, {size}", partial(own_learner, *shape), "steps")
     for search in "prioritized", "focused", "gain-need":
         yield Case(
             f"{search}, draining a known map of 99,846 states", partial(draining, search, 43), "backups"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from dyna_sim.errors import ScenarioError
 from dyna_sim.settings import KeyProblem, Kinds, Settings
 
 Table = dict[str, Any]
@@ -14,6 +15,7 @@ _FREE_FORM = {"options", "sweep"}
 def as_written(value: Any) -> Any:
     """Plain tables in place of typed objects, with only the keys that were given, and dotted keys nested."""
     if isinstance(value, Settings):
+        _refuse_derived_kind(value)
         dump = value.model_dump()
         given = {*value.model_fields_set, "kind"}
         fields = {key: getattr(value, key) for key in dump if key in given and dump[key] is not None}
@@ -31,6 +33,16 @@ def as_written(value: Any) -> Any:
     if isinstance(value, list | tuple) and any(isinstance(each, Settings | Mapping) for each in value[:1]):
         return [as_written(each) for each in value]
     return str(value) if isinstance(value, Path) else value
+
+
+def _refuse_derived_kind(settings: Settings) -> None:
+    """Only its keys would be passed on, and the built-in class would run in its place."""
+    cls, kind = type(settings), getattr(settings, "kind", None)
+    if isinstance(kind, str) and not cls.__module__.startswith("dyna_sim."):
+        raise ScenarioError(
+            f"{cls.__name__} extends the built-in kind {kind!r}, which cannot be overridden. A part of "
+            "your own extends ds.LearnerSettings, ds.PolicySettings, ds.ModelSettings or ds.SearchSettings"
+        )
 
 
 def _is_typed(field: Any) -> bool:

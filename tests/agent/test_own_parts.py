@@ -131,3 +131,11 @@ def test_parts_from_a_script_and_a_file_are_compiled_in_a_worker(uncompiled, sav
     agent = {"learner": {"kind": saved("hysteretic"), "down": 0.3}, "policy": {"kind": saved("matching")}}
     subprocess.run([sys.executable, "script.py"], check=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
     assert np.load("values.npy")[:32] == pytest.approx(run(**agent).values.value)
+
+
+def test_a_subclass_of_a_built_in_part_is_refused_and_not_ignored():
+    class Slow(ds.QLearning):
+        step_size: float = 0.01
+
+    with pytest.raises(ds.ScenarioError, match="Slow extends the built-in kind 'q'"):
+        run(learner=Slow())
