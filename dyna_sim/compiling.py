@@ -29,7 +29,7 @@ from numba.extending import (
 from dyna_sim.callbacks import CALLBACK
 from dyna_sim.compile_errors import short_error
 from dyna_sim.fingerprint import package_digest
-from dyna_sim.user_code import MODULE_PREFIX
+from dyna_sim.user_code import MODULE_PREFIX, is_users
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -114,7 +114,7 @@ def adopt(value: Any, defaults: type = object) -> None:
     """Makes parts of a user's `NamedTuple` and those within it, with every index checked."""
     cls = type(value)
     with _compiling:
-        is_new = hasattr(cls, "_fields") and cls not in _part_types and _is_users(cls)
+        is_new = hasattr(cls, "_fields") and cls not in _part_types and is_users(cls)
         if is_new:
             _adopt_helpers(vars(cls).values())
             part(cls, defaults, _CHECKED)
@@ -129,10 +129,6 @@ def _adopt_helpers(functions: Any) -> None:
         for helper in filter(inspect.isfunction, [*used.globals.values(), *used.nonlocals.values()]):
             if helper not in _helpers and not helper.__code__.co_filename.startswith(_INSTALLED):
                 _adopt_helpers([compiled(helper, _CHECKED)])
-
-
-def _is_users(cls: type) -> bool:
-    return cls.__module__.partition(".")[0] != __package__
 
 
 def _always(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -153,7 +149,7 @@ def _compile(function: FunctionType, signature: tuple[Any, ...]) -> Callable[...
     # Numba's cache watches only the file of the outermost function, and processes that share an index
     # can race. A name of its own for each set of sources and types settles both.
     types = list(_flattened(signature))
-    users = [*filter(_is_users, (each.instance_class for each in types if hasattr(each, "instance_class")))]
+    users = [*filter(is_users, (each.instance_class for each in types if hasattr(each, "instance_class")))]
     # The module of a user's file is named after its source. Nothing tells what a live class has captured.
     modules = [cls.__module__ for cls in users]
     on_disk = all(module.startswith(MODULE_PREFIX) for module in modules)

@@ -24,6 +24,10 @@ _UNSAVED = "<unsaved>"
 """Marks the name of an object that no file gives back safely."""
 
 
+def is_users(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] != __package__
+
+
 @dataclass(frozen=True)
 class UserCode:
     """Carries its source, so that it also runs on a worker that lacks the file."""

@@ -60,7 +60,7 @@ def outfits_in_turn(batch: Batch) -> Iterator[Outfit]:
             yield outfit
             for view, blank in blanks:
                 view[:] = blank
-    del arrays
+    del arrays  # or the first run's tables would be held to the end
     while True:
         yield outfit
         outfit = new_outfit(batch)

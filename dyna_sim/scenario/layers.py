@@ -6,6 +6,7 @@ from typing import Any
 
 from dyna_sim.errors import ScenarioError
 from dyna_sim.settings import KeyProblem, Kinds, Settings
+from dyna_sim.user_code import is_users
 
 Table = dict[str, Any]
 Schema = type[Settings] | Kinds | None
@@ -38,7 +39,7 @@ def as_written(value: Any) -> Any:
 def _refuse_derived_kind(settings: Settings) -> None:
     """Only its keys would be passed on, and the built-in class would run in its place."""
     cls, kind = type(settings), getattr(settings, "kind", None)
-    if isinstance(kind, str) and not cls.__module__.startswith("dyna_sim."):
+    if isinstance(kind, str) and is_users(cls):
         raise ScenarioError(
             f"{cls.__name__} extends the built-in kind {kind!r}, which cannot be overridden. A part of "
             "your own extends ds.LearnerSettings, ds.PolicySettings, ds.ModelSettings or ds.SearchSettings"
